@@ -1,0 +1,70 @@
+import type { Document } from "domhandler";
+import { toUtf8 } from "../charset.ts";
+import { parseHref, resolveUrl } from "../url.ts";
+import { forEachElement, HTML_NAMESPACE } from "./nodes.ts";
+import { emptyScan, noteRefresh, type Scan, scanHtml } from "./scan.ts";
+import { buildTree } from "./tree.ts";
+
+/** An HTML page, parsed no further than its readers ask, and at most once. */
+export class HtmlDocument {
+  /** The page as UTF-8. */
+  readonly bytes: Buffer;
+  readonly #url: string;
+  readonly #encoding: string;
+  #scan: Scan | undefined;
+  #tree: Document | undefined;
+  #baseUrl: string | undefined;
+
+  constructor(body: Buffer, encoding: string, url: string) {
+    this.bytes = toUtf8(body, encoding);
+    this.#url = url;
+    this.#encoding = encoding;
+  }
+
+  get tree(): Document {
+    this.#tree ??= buildTree(this.bytes);
+    return this.#tree;
+  }
+
+  get scan(): Scan {
+    this.#scan ??= scanHtml(this.bytes) ?? scanTree(this.tree);
+    return this.#scan;
+  }
+
+  /** What relative links are resolved against: the first `<base href>`, else the page's own URL. */
+  get baseUrl(): string {
+    if (this.#baseUrl === undefined) {
+      const { base } = this.scan;
+      const url = base === undefined ? null : parseHref(base, this.#url, this.#encoding);
+      const isUsable = url && url.protocol !== "data:" && url.protocol !== "javascript:";
+      this.#baseUrl = isUsable ? url.href.split("#")[0] : this.#url;
+    }
+    return this.#baseUrl;
+  }
+
+  /** The URL to request for `href`, if it is an http(s) link. */
+  linkTo(href: string): string | undefined {
+    return resolveUrl(href, this.baseUrl, this.#encoding);
+  }
+
+  /** `href` made absolute, with its fragment and whatever its scheme. */
+  absolute(href: string): string | undefined {
+    return parseHref(href, this.baseUrl, this.#encoding)?.href;
+  }
+}
+
+/** What `scanHtml` finds, for the pages on which it gives up. */
+function scanTree(tree: Document): Scan {
+  const scan = emptyScan();
+  forEachElement(tree, (element) => {
+    const { name } = element;
+    if (name === "a" || name === "area") {
+      if (element.attribs.href !== undefined) scan.hrefs.push(element.attribs.href);
+    } else if (element.namespace !== HTML_NAMESPACE) return;
+    else if (name === "frame" && element.attribs.src) scan.hrefs.push(element.attribs.src);
+    else if (name === "meta") noteRefresh(scan, element.attribs["http-equiv"], element.attribs.content);
+    else if (name === "base") scan.base ??= element.attribs.href;
+    else if (name === "title") scan.title ??= element.firstChild?.nodeType === 3 ? element.firstChild.data : "";
+  });
+  return scan;
+}

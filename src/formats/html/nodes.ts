@@ -1,0 +1,153 @@
+import {
+  type AnyNode,
+  type ChildNode,
+  cloneNode,
+  type Element,
+  type Node,
+  type ParentNode,
+  type Text,
+} from "domhandler";
+import { rawText, type Tokenizer } from "./tokenizer.ts";
+
+// domhandler's nodes, except that attributes and scripts stay bytes until somebody reads them. Those are most of a page.
+
+export const HTML_NAMESPACE = "http://www.w3.org/1999/xhtml";
+
+/** Inherits nothing, so that an attribute may be named `constructor`, yet is as quick as a plain object. */
+const NO_INHERITED_KEYS: object = Object.create(null);
+export const emptyAttributes = (): Record<string, string> => Object.create(NO_INHERITED_KEYS);
+
+/** domhandler's accessors without its constructors, whose shared field set-up took half the time of a tree. */
+abstract class NodeAccessors {
+  declare parent: ParentNode | null;
+  declare prev: ChildNode | null;
+  declare next: ChildNode | null;
+  declare startIndex: null;
+  declare endIndex: null;
+
+  get parentNode(): ParentNode | null {
+    return this.parent;
+  }
+
+  get previousSibling(): ChildNode | null {
+    return this.prev;
+  }
+
+  get nextSibling(): ChildNode | null {
+    return this.next;
+  }
+
+  cloneNode<Self extends Node>(this: Self, recursive = false): Self {
+    return cloneNode(this, recursive);
+  }
+}
+
+export class LazyElement extends NodeAccessors implements Element {
+  name: string;
+  type: Element["type"];
+  namespace: string;
+  children: ChildNode[] = [];
+  /** The attributes, or the offset at which the tokenizer finds them. */
+  #attributes: Record<string, string> | number;
+  readonly #reader: Tokenizer;
+
+  constructor(name: string, namespace: string, attributes: Record<string, string> | number, reader: Tokenizer) {
+    super();
+    this.parent = this.prev = this.next = null;
+    this.name = name;
+    this.type = (name === "script" || name === "style" ? name : "tag") as Element["type"];
+    this.namespace = namespace;
+    this.#attributes = attributes;
+    this.#reader = reader;
+  }
+
+  get attribs(): Record<string, string> {
+    if (typeof this.#attributes !== "number") return this.#attributes;
+    this.#reader.readAttributes(this.#attributes);
+    const attributes = emptyAttributes();
+    this.#reader.forEachAttribute((name, value) => {
+      attributes[name] ??= value;
+    });
+    this.#attributes = attributes;
+    return attributes;
+  }
+
+  set attribs(attributes: Record<string, string>) {
+    this.#attributes = attributes;
+  }
+
+  get attributes(): { name: string; value: string }[] {
+    return Object.entries(this.attribs).map(([name, value]) => ({ name, value }));
+  }
+
+  get childNodes(): ChildNode[] {
+    return this.children;
+  }
+
+  get firstChild(): ChildNode | null {
+    return this.children[0] ?? null;
+  }
+
+  get lastChild(): ChildNode | null {
+    return this.children.at(-1) ?? null;
+  }
+
+  get nodeType(): 1 {
+    return 1;
+  }
+
+  get tagName(): string {
+    return this.name;
+  }
+
+  set tagName(name: string) {
+    this.name = name;
+  }
+}
+
+export class LazyText extends NodeAccessors implements Text {
+  readonly type = "text" as Text["type"];
+  #data: string | Buffer;
+
+  constructor(data: string | Buffer) {
+    super();
+    this.parent = this.prev = this.next = null;
+    this.#data = data;
+  }
+
+  get data(): string {
+    if (typeof this.#data !== "string") this.#data = rawText(this.#data, 0, this.#data.length);
+    return this.#data;
+  }
+
+  set data(data: string) {
+    this.#data = data;
+  }
+
+  get nodeValue(): string {
+    return this.data;
+  }
+
+  get nodeType(): 3 {
+    return 3;
+  }
+}
+
+export const isElement = (node: AnyNode): node is Element =>
+  node.type === "tag" || node.type === "script" || node.type === "style";
+
+/** Visits the elements under `root` in document order, but not the inert ones inside templates. */
+export function forEachElement(root: ParentNode, visit: (element: Element) => void): void {
+  let node: AnyNode | null = root.firstChild;
+  while (node) {
+    if (isElement(node)) {
+      visit(node);
+      if (node.children.length > 0) {
+        node = node.children[0];
+        continue;
+      }
+    }
+    while (!node.next && node.parent && node.parent !== root) node = node.parent;
+    node = node.next;
+  }
+}

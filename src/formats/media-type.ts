@@ -1,0 +1,21 @@
+/** `Text/HTML; charset=x` gives `text/html`, and no header gives the empty string. */
+export function mediaTypeOf(contentType: string | null | undefined): string {
+  if (!contentType) return "";
+  const end = contentType.search(/[;,]/);
+  return (end < 0 ? contentType : contentType.slice(0, end)).trim().toLowerCase();
+}
+
+export function charsetOf(contentType: string | undefined): string | undefined {
+  return contentType && /;\s*charset\s*=\s*["']?([^\s;,"']+)/i.exec(contentType)?.[1];
+}
+
+export const isHtmlType = (type: string): boolean => type === "text/html" || type === "application/xhtml+xml";
+export const isXmlType = (type: string): boolean => /[/+]xml$/.test(type);
+/** The types under which a browser looks at the bytes to tell whether they are HTML. */
+export const isUnknownType = (type: string): boolean => !type.includes("/") || /unknown|\*/.test(type);
+
+/** The HTML patterns of the MIME Sniffing Standard, section 7.1, and the other tags that pages open with. */
+const HTML_START =
+  /^(?:\xEF\xBB\xBF)?\s*(?:<\?xml[^>]*>\s*)?<(?:!--|(?:!doctype\s+html|html|head|script|iframe|h1|div|font|table|a|style|title|b|body|br|p|meta)[\s>])/i;
+
+export const looksLikeHtml = (body: Buffer): boolean => HTML_START.test(body.toString("latin1", 0, 1024));

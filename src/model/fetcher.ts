@@ -1,0 +1,73 @@
+import type { ResponseHead } from "../formats/http-message.ts";
+import type { Failure } from "./errors.ts";
+import type { Json } from "./json.ts";
+
+/** Milliseconds from the start of a request. */
+export interface Timings {
+  /** Until it was sent: DNS, connecting and TLS, or 0 on a connection that was open. */
+  connectMs: number;
+  firstByteMs: number;
+  totalMs: number;
+}
+
+/** What to do with a body, decided when the headers have come. */
+export type BodyPlan =
+  | { kind: "ignore" }
+  /** Hold it in memory. */
+  | { kind: "buffer"; maxBytes: number }
+  /** Decode it into a new file. The timeout then counts silence only. */
+  | { kind: "spool"; maxBytes: number; path: string };
+
+export interface OutgoingRequest {
+  url: string;
+  method: string;
+  /** Lower-case names. */
+  headers: Record<string, string>;
+  body?: Uint8Array;
+  /** Set for a page, as against robots.txt, a sitemap or an asset. */
+  isPage?: boolean;
+  /** Called as the request leaves. */
+  onSent?(): void;
+  /** Called with the final headers. `hangUp` drops the rest of the body, at any later time. */
+  plan(head: ResponseHead, hangUp: () => void): BodyPlan;
+}
+
+/** A body that went to a file. */
+export interface Spool {
+  path: string;
+  bytes: number;
+}
+
+/** How one exchange ended. */
+export interface Reply {
+  /** Absent when no response came. */
+  head?: ResponseHead;
+  /** Without chunking, but still in its Content-Encoding. Absent when it was ignored or spooled; partial on a failure. */
+  body?: Buffer;
+  spool?: Spool;
+  failure?: Failure;
+  /** Set when the address guard kept the request from being sent: the address that it refused. */
+  privateAddress?: string;
+  /** The headers that were sent, less credentials. */
+  publicHeaders?: Record<string, string>;
+  remoteAddress?: string;
+  timings?: Timings;
+}
+
+/** Makes single exchanges: no redirects and no retries. Whatever the server does, `fetch` resolves. */
+export interface Fetcher {
+  fetch(request: OutgoingRequest): Promise<Reply>;
+  /** Ends the exchanges in flight and frees everything. */
+  close(): Promise<void>;
+}
+
+/** State that belongs to hosts and outlives a run, such as cookies. A durable store keeps it as values. */
+export interface HostMemory {
+  /** The keys that must be restored before a request goes to this host. */
+  keysFor(hostname: string): string[];
+  restore(key: string, value: Json | undefined): void;
+  /** The host is at rest, so what the store holds for it may leave memory. */
+  release(hostname: string): void;
+  /** What has changed since the last call. */
+  takeChanges(): [key: string, value: Json][];
+}

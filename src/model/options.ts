@@ -1,0 +1,156 @@
+import type { Extra, FieldSelectors } from "./record.ts";
+import type { Store } from "./store.ts";
+
+/** Politeness for the hosts that match `host`, in which `*` stands for any characters. Each host is limited apart. */
+export interface HostLimit {
+  host: string;
+  concurrency?: number;
+  delayMs?: number;
+  randomDelayMs?: number;
+}
+
+type OneOrMore<Value> = Value | readonly Value[];
+
+/** The command's flags in camel case, with units in the name. */
+export interface Options {
+  /** Which links are in bounds. Default: `"host"`. */
+  scope?: "host" | "path" | "domain" | "any";
+  /** These domains and their subdomains are in bounds as well. */
+  allowedDomains?: OneOrMore<string>;
+  /** These domains and their subdomains are never fetched. */
+  deniedDomains?: OneOrMore<string>;
+  /** Follow only the links whose URL matches one of these regular expressions. */
+  include?: OneOrMore<string | RegExp>;
+  /** Follow no link whose URL matches one of these. It beats `include`. */
+  exclude?: OneOrMore<string | RegExp>;
+  /** Seeds are depth 0. */
+  maxDepth?: number;
+  /** Follow every link, or those that a selector picks. Default: `true` for `crawl()`, `false` for a `Crawler`. */
+  follow?: boolean | string;
+  /** Also queue what the sites' sitemaps list. */
+  sitemaps?: boolean;
+  /** Also fetch images, scripts and stylesheets, on any host. */
+  assets?: boolean;
+  /** Also ask for the headers of assets and off-site links. The summary lists the broken ones. */
+  checkLinks?: boolean;
+  /** Stop after exactly this many pages, failed ones included; with `ext`, this many kept files. */
+  maxPages?: number;
+  maxPagesPerSite?: number;
+
+  /** Requests in flight in all. Default: 128. */
+  concurrency?: number;
+  /** Requests in flight on one host. Default: 6. */
+  hostConcurrency?: number;
+  /** The least gap between starts on one host. Default: 0. */
+  delayMs?: number;
+  /** Up to this much more, at random. */
+  randomDelayMs?: number;
+  /** Other limits for some hosts. The first match counts. */
+  limits?: readonly HostLimit[];
+  /** Further tries after a network error, 408, 429 or 5xx. Default: 2. */
+  retries?: number;
+  /** For the whole request, from DNS to the last byte. Default: 30,000. */
+  timeoutMs?: number;
+  /** Decoded bytes per body. Default: 10,000,000, and none for a file that is only saved. */
+  maxSizeBytes?: number;
+
+  /** Sent only to the seeds' origins and their `www.` and HTTPS twins: a map, or `"Name: value"` lines. */
+  header?: Readonly<Record<string, string>> | OneOrMore<string>;
+  userAgent?: string;
+  /** `http://`, `https://` or `socks5://` URLs. Several take turns. */
+  proxy?: OneOrMore<string>;
+  /** A PEM file of more authorities to trust. */
+  ca?: string;
+  /** A folder in which responses are kept, and revalidated on later runs. */
+  cache?: string;
+  ignoreRobots?: boolean;
+  /** Accept any TLS certificate. */
+  insecure?: boolean;
+  /** Let pages lead to private addresses. */
+  allowPrivate?: boolean;
+  /** Load pages in Chromium. */
+  render?: boolean;
+  /** With `render`, wait until this selector matches. */
+  waitFor?: string;
+  /** The Chromium executable. Default: `$DRAGLINE_BROWSER`, else the first on the PATH. */
+  browser?: string;
+
+  /** What to add to each record. */
+  with?: readonly Extra[];
+  /** The part of the page that `text` and `markdown` cover: a selector, or `"auto"`. Default: `"body"`. */
+  content?: string;
+  /** Columns by CSS selector. */
+  field?: FieldSelectors;
+  /** Give one record for each match of this selector. */
+  each?: string;
+  /** Keep only these kinds of file, such as `".pdf"`. */
+  ext?: OneOrMore<string>;
+  /** Write each 2xx page under this folder. */
+  save?: string;
+  saveAs?: "body" | "markdown" | "text";
+  /** A `.js` or `.ts` module whose default export is a plugin. Unlike a closure, it can run on every thread. */
+  script?: string;
+  /** Threads that process pages. Default: the cores, up to 8; 1 with `script`. */
+  threads?: number;
+
+  /** A `.txt`, `.jsonl`, `.csv` or `.db` file for the records or items. */
+  output?: string;
+  /** The format of `output`, if its ending does not tell. */
+  format?: "urls" | "jsonl" | "csv";
+  /** Also write WARC 1.1 here. `{n}` in the name starts a new file every 1 GB. */
+  warc?: string;
+  /** Keep progress in this file, in Redis (`redis://...`) or in a store of your own. The same call then resumes. */
+  state?: string | Store;
+  /** With `state`, queue the failed URLs again. */
+  retryFailed?: boolean;
+
+  /** Serve a live dashboard on 127.0.0.1. */
+  ui?: boolean;
+  uiPort?: number;
+  /** Write no warnings to stderr. */
+  quiet?: boolean;
+  /** Log a line for each event, to stderr or to a function. */
+  debug?: boolean | ((line: string) => void);
+  /** Ends the crawl at once. */
+  signal?: AbortSignal;
+}
+
+type Defaulted =
+  | "scope"
+  | "follow"
+  | "concurrency"
+  | "hostConcurrency"
+  | "delayMs"
+  | "randomDelayMs"
+  | "limits"
+  | "retries"
+  | "timeoutMs"
+  | "userAgent"
+  | "with"
+  | "content"
+  | "field"
+  | "saveAs"
+  | "threads";
+type Normalised = "allowedDomains" | "deniedDomains" | "include" | "exclude" | "header" | "proxy" | "ext" | "format";
+type Live = "state" | "debug" | "signal";
+
+/** The options once checked, with their defaults. Plain data, so that workers can be given them. */
+export interface Settings extends Omit<Options, Defaulted | Normalised | Live>, Required<Pick<Options, Defaulted>> {
+  allowedDomains: string[];
+  deniedDomains: string[];
+  include: RegExp[];
+  exclude: RegExp[];
+  header: Record<string, string>;
+  proxy: string[];
+  /** Lower case, with the dot. Empty keeps all. */
+  ext: string[];
+  /** Absent when rows are not written anywhere. */
+  format?: "urls" | "jsonl" | "csv" | "db";
+  /** The limit for a body that is held in memory. `maxSizeBytes` is only what the user gave. */
+  maxBodyBytes: number;
+  /** Whether the output's rows are the records, or the items that callbacks emit. */
+  rows: "records" | "items";
+  /** Whether rows are read as objects, besides any output. */
+  isStreamed: boolean;
+  debug: boolean;
+}

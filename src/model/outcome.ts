@@ -1,0 +1,70 @@
+import type { HeaderMap } from "../formats/http-message.ts";
+import type { Failure } from "./errors.ts";
+import type { Spool, Timings } from "./fetcher.ts";
+import type { PageRecord } from "./record.ts";
+import type { StoredInit, Task } from "./request.ts";
+
+/** A request that has ended, from any source. Plain data, so that any thread can process it. */
+export interface Response {
+  task: Task;
+  /** `null` when no response came. */
+  status: number | null;
+  headers: HeaderMap;
+  body?: Uint8Array;
+  /** The Content-Encoding that is still to be undone on `body`. */
+  coding?: string;
+  spool?: Spool;
+  failure?: Failure;
+  timings?: Timings;
+  /** When an archived page was captured, in ISO 8601. */
+  timestamp?: string;
+  /** Tells apart the captures that share a URL and a timestamp. */
+  digest?: string;
+}
+
+export interface Visit {
+  url: string;
+  init?: StoredInit;
+}
+
+/** A line of the debug log, timed on the thread where it happened. */
+export type TraceEvent = [time: number, event: string, detail?: string];
+
+/** What processing a response gave. Lists that would be empty are left out, since outcomes cross threads. */
+export interface Outcome {
+  /** With the extras and fields only if some output reads them here rather than from `json`. */
+  record: PageRecord;
+  /** "unwanted" is a page of a kind that `ext` does not keep; "skipped" one that a callback skipped. */
+  verdict: "kept" | "unwanted" | "skipped";
+  /** What goes to the output: the record, a record for each match of `each`, or the items that callbacks emitted. */
+  rows?: unknown[];
+  /** The rows as JSON lines, in place of `rows`, when that is the output's format. */
+  json?: string;
+  rowCount: number;
+  /** Links to follow. Those that this thread has lately reported for the same site are left out. */
+  links?: string[];
+  assets?: string[];
+  sitemaps?: string[];
+  visits?: Visit[];
+  /** What plugins hand to their outputs, by the output's name. */
+  notes?: Record<string, unknown>;
+  /** The stack of a callback's error that no `onError` took. */
+  unhandled?: string;
+  trace?: TraceEvent[];
+}
+
+/** Does a page's CPU work. It rejects only if the job must stop. */
+export interface Processor {
+  process(response: Response): Promise<Outcome>;
+  /** Whether so much is waiting that no more should be fetched. */
+  readonly isBacklogged: boolean;
+  close(): Promise<void>;
+}
+
+export function recordOf({ task, status, headers, timestamp }: Response): PageRecord {
+  const { url, depth, referrer, redirects } = task;
+  const record: PageRecord = { url, status, depth, referrer, contentType: headers["content-type"] ?? null, bytes: 0 };
+  if (redirects) record.redirects = redirects;
+  if (timestamp) record.timestamp = timestamp;
+  return record;
+}

@@ -1,0 +1,65 @@
+import type { ErrorCode, SkipReason } from "./errors.ts";
+
+/** How far one site has come. */
+export interface Progress {
+  site: string;
+  /** Pages that have ended, failed ones included. */
+  done: number;
+  failed: number;
+  /** How many pages there are in all, where an archive knows. */
+  total?: number;
+  finished: boolean;
+}
+
+/** The counts of one run. */
+export interface Counts {
+  /** Requests that ended, failed ones included. */
+  done: number;
+  failed: number;
+  /** Records or items that went to the output. */
+  emitted: number;
+  /** Decoded bytes. */
+  bytes: number;
+  failures: Partial<Record<ErrorCode, number>>;
+  skips: Partial<Record<SkipReason, number>>;
+  /** Requests that are queued or under way. */
+  queued: number;
+  elapsedMs: number;
+}
+
+/** A link or asset that `checkLinks` found broken. */
+export interface BrokenLink {
+  url: string;
+  message: string;
+  /** The pages that link to it. */
+  pages: string[];
+}
+
+/** How a run went. */
+export interface Summary extends Counts {
+  /** It ran out of pages, reached `maxPages`, or was stopped by `stop()`, `break` or the signal. */
+  ending: "finished" | "limit" | "stopped";
+  /** Pages that earlier runs or other processes did, under `state`. */
+  doneElsewhere: number;
+  /** Parts of an archive that could not be read. */
+  problems: string[];
+  /** Errors thrown by callbacks that no `onError` took. */
+  unhandledErrors: number;
+  brokenLinks: BrokenLink[];
+}
+
+export interface HostStatus {
+  host: string;
+  active: number;
+  queued: number;
+  /** How much longer it is paused after a 429 or 503. */
+  pausedMs: number;
+}
+
+/** A running job at one moment. */
+export interface Status extends Counts {
+  /** How many requests the run will make in all, when that is known. */
+  total?: number;
+  /** The hosts being worked on. */
+  hosts(): HostStatus[];
+}

@@ -1,0 +1,77 @@
+import { createHash } from "node:crypto";
+import { UsageError } from "./errors.ts";
+import { checkHeaders, type FilePart, type FormFields, type RequestInit, type StoredInit } from "./request.ts";
+
+export type FormEntry = [name: string, value: string | FilePart];
+
+interface EncodedBody {
+  bytes: Buffer;
+  contentType?: string;
+}
+
+const INIT_KEYS = new Set(["label", "data", "method", "headers", "form", "json", "multipart", "body", "revisit"]);
+
+/** Checks an init and copies it into the form that queues hold. */
+export function storeInit(init: RequestInit<unknown>): StoredInit | undefined {
+  const stray = Object.keys(init).find((key) => !INIT_KEYS.has(key));
+  if (stray) throw new UsageError(`a request has no "${stray}": it takes ${[...INIT_KEYS].join(", ")}`);
+  const body = encodeBody(init);
+  const method = init.method?.toUpperCase() ?? (body ? "POST" : "GET");
+  if (!/^[A-Z]+$/.test(method)) throw new UsageError(`"${init.method}" is not an HTTP method`);
+  if (body && (method === "GET" || method === "HEAD")) throw new UsageError(`a ${method} request cannot have a body`);
+  const headers = checkHeaders({ "content-type": body?.contentType, ...init.headers });
+
+  const stored: StoredInit = {};
+  if (init.label !== undefined) stored.label = init.label;
+  if (init.data !== undefined) stored.data = JSON.parse(JSON.stringify(init.data));
+  if (method !== "GET") stored.method = method;
+  if (Object.keys(headers).length > 0) stored.headers = headers;
+  if (body) stored.body = body.bytes.toString("base64");
+  if (init.revisit) stored.revisit = true;
+  return Object.keys(stored).length > 0 ? stored : undefined;
+}
+
+function encodeBody({ form, json, multipart, body }: RequestInit<unknown>): EncodedBody | undefined {
+  if ([form, json, multipart, body].filter((given) => given !== undefined).length > 1) {
+    throw new UsageError("a request takes only one of form, json, multipart and body");
+  }
+  if (json !== undefined) return { bytes: Buffer.from(JSON.stringify(json)), contentType: "application/json" };
+  if (multipart) return encodeMultipart(formEntries(multipart));
+  if (form) {
+    const query = form instanceof URLSearchParams ? form : toQuery(formEntries(form));
+    return { bytes: Buffer.from(query.toString()), contentType: "application/x-www-form-urlencoded" };
+  }
+  return body === undefined ? undefined : { bytes: Buffer.from(body) };
+}
+
+export function formEntries(fields: Record<string, FormFields[string] | FilePart>): FormEntry[] {
+  return Object.entries(fields).flatMap(([name, given]) =>
+    [given ?? []]
+      .flat()
+      .map((value): FormEntry => [name, typeof value === "object" ? (value as FilePart) : String(value)]),
+  );
+}
+
+export function toQuery(entries: FormEntry[]): URLSearchParams {
+  return new URLSearchParams(
+    entries.map(([name, value]): [string, string] => [name, typeof value === "string" ? value : value.filename]),
+  );
+}
+
+/** RFC 7578. The boundary comes from the content, so that equal requests are seen to be equal. */
+export function encodeMultipart(entries: FormEntry[]): Required<EncodedBody> {
+  const quote = (text: string): string => `"${text.replace(/["\r\n]/g, encodeURIComponent)}"`;
+  const parts = entries.map(([name, value]) => {
+    const head = `Content-Disposition: form-data; name=${quote(name)}`;
+    if (typeof value === "string") return Buffer.from(`${head}\r\n\r\n${value}`);
+    const { type } = checkHeaders({ type: value.contentType ?? "application/octet-stream" });
+    const fileHead = `${head}; filename=${quote(value.filename)}\r\nContent-Type: ${type}\r\n\r\n`;
+    return Buffer.concat([Buffer.from(fileHead), Buffer.from(value.content)]);
+  });
+  const boundary = createHash("sha256").update(Buffer.concat(parts)).digest("hex").slice(0, 40);
+  const framed = parts.flatMap((part) => [Buffer.from(`--${boundary}\r\n`), part, Buffer.from("\r\n")]);
+  return {
+    bytes: Buffer.concat([...framed, Buffer.from(`--${boundary}--\r\n`)]),
+    contentType: `multipart/form-data; boundary=${boundary}`,
+  };
+}

@@ -1,0 +1,94 @@
+import { createHash } from "node:crypto";
+import { UsageError } from "./errors.ts";
+import type { Json } from "./json.ts";
+
+/** The default type of a request's `data`. */
+export type UserData = Record<string, unknown>;
+
+/** Form values by name. A list gives the field several times. */
+export type FormFields = Record<string, string | number | boolean | readonly (string | number)[] | undefined>;
+
+/** A file in a multipart body. */
+export interface FilePart {
+  filename: string;
+  content: string | Uint8Array;
+  contentType?: string;
+}
+
+/** How to make a request. With a body, the method is POST unless given. */
+export interface RequestInit<Data = UserData> {
+  /** Picks the callbacks that `route` registered under this label. */
+  label?: string;
+  /** JSON that travels with this request through redirects, retries and resumes. Its links do not inherit it. */
+  data?: Data;
+  method?: string;
+  /** Sent to the URL's origin, and not past a redirect that leaves it. */
+  headers?: Record<string, string>;
+  /** A URL-encoded body. */
+  form?: FormFields | URLSearchParams;
+  /** A JSON body. */
+  json?: unknown;
+  /** A `multipart/form-data` body. */
+  multipart?: Record<string, FormFields[string] | FilePart>;
+  /** A raw body. */
+  body?: string | Uint8Array;
+  /** Fetch it even if it has been seen. */
+  revisit?: boolean;
+}
+
+/** A `RequestInit` as plain JSON, with its body encoded. */
+export type StoredInit = {
+  label?: string;
+  data?: Json;
+  method?: string;
+  headers?: Record<string, string>;
+  /** Base64. */
+  body?: string;
+  revisit?: boolean;
+};
+
+export type Redirect = { url: string; status: number };
+
+/** Why a URL is fetched, when it is not a page: to download it, to see that it is there, or to read it as a sitemap. */
+export type Role = "asset" | "check" | "sitemap";
+
+/** A request in a queue. Plain JSON, and free of the crawl's credentials. */
+export type Task = {
+  url: string;
+  depth: number;
+  /** The seed's host, or the pattern, that this request descends from. */
+  site: string;
+  referrer: string | null;
+  role?: Role;
+  init?: StoredInit;
+  /** The hops that led here. */
+  redirects?: Redirect[];
+};
+
+/** What tells requests apart: the method, the URL and the body. */
+export function requestKey({ url, init }: Task): string {
+  if (!init?.method) return url;
+  return `${init.method} ${url} ${createHash("sha256")
+    .update(init.body ?? "")
+    .digest("base64url")}`;
+}
+
+/** A task's entry in the seen set. A URL that was met as an asset can still be followed as a page. */
+export const seenKey = (task: Task): string => (task.role ? `${task.role} ${task.url}` : requestKey(task));
+
+/** A redirect continues a request, and a revisit asks for it: the seen set stops neither. */
+export const ignoresSeen = (task: Task): boolean => task.redirects !== undefined || task.init?.revisit === true;
+
+export const isSeed = (task: Task): boolean => task.referrer === null && !task.role;
+
+/** Lower-cases the names, and refuses what could break out of a header line. Text beyond ASCII is sent as UTF-8. */
+export function checkHeaders(headers: Record<string, string | undefined>): Record<string, string> {
+  const checked: Record<string, string> = {};
+  for (const [name, value] of Object.entries(headers)) {
+    if (value === undefined) continue;
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new UsageError(`"${name}" is not a valid header name`);
+    if (/[\r\n\0]/.test(value)) throw new UsageError(`the value of the header "${name}" holds a line break`);
+    checked[name.toLowerCase()] = String(value);
+  }
+  return checked;
+}

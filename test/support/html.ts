@@ -1,0 +1,128 @@
+import fc from "fast-check";
+import { parse } from "parse5";
+import { HtmlDocument } from "../../src/formats/html/document.ts";
+import { attributeValue } from "../../src/formats/html/tokenizer.ts";
+
+const stockTree = (html) => parse(html, { scriptingEnabled: false });
+const attributeName = ({ prefix, name }) => (prefix ? `${prefix}:${name}` : name);
+
+export const documentOf = (html) => new HtmlDocument(Buffer.from(html), "UTF-8", "https://site.test/dir/page");
+
+/** Both kinds of tree as nested arrays, for comparing. */
+export function stockShape(html) {
+  const shape = (node) => {
+    if (node.nodeName === "#text") return node.value;
+    if (node.nodeName === "#comment") return ["#comment", node.data];
+    if (node.nodeName === "#documentType") return ["#doctype", node.name, node.publicId, node.systemId];
+    const children = node.content ? [shape(node.content)] : node.childNodes.map(shape);
+    if (!node.tagName) return [node.mode, children];
+    const attributes = Object.fromEntries(node.attrs.map((attribute) => [attributeName(attribute), attribute.value]));
+    return [node.namespaceURI, node.tagName, attributes, children];
+  };
+  return shape(stockTree(html));
+}
+
+export function ourShape(html) {
+  const shape = (node) => {
+    if (node.type === "text") return node.data;
+    if (node.type === "comment") return ["#comment", node.data];
+    if (node.type === "directive") return ["#doctype", node["x-name"], node["x-publicId"], node["x-systemId"]];
+    const children = node.children.map(shape);
+    if (node.type === "root") return [node.parent ? undefined : (node["x-mode"] ?? "no-quirks"), children];
+    return [node.namespace, node.name, { ...node.attribs }, children];
+  };
+  return shape(documentOf(html).tree);
+}
+
+const distinct = (hrefs) => [...new Set(hrefs)].sort();
+
+export function stockLinks(html) {
+  const walk = (node) => [
+    ...(node.tagName === "a" || node.tagName === "area" ? node.attrs : [])
+      .filter((attribute) => attributeName(attribute) === "href")
+      .map((attribute) => attribute.value),
+    ...(node.childNodes ?? []).flatMap(walk),
+  ];
+  return distinct(walk(stockTree(html)));
+}
+
+export function scannedLinks(html) {
+  const { scan, bytes } = documentOf(html);
+  const hrefs = [...scan.hrefs];
+  for (let at = 0; at < scan.hrefSpans.length; at += 2) {
+    hrefs.push(attributeValue(bytes, scan.hrefSpans[at], scan.hrefSpans[at + 1]));
+  }
+  return distinct(hrefs);
+}
+
+const tagName = fc.constantFrom(
+  ...`a A area b p div li table tr td col caption select option input textarea script SCRIPT style title svg math mi desc
+  foreignObject annotation-xml g template noscript iframe xmp pre form nobr font object html head body frameset br image é`.split(
+    /\s+/,
+  ),
+);
+const attribute = fc.constantFrom(
+  ...["", "", " href=/1", ' HREF="/2?a&amp;b&copy=3"', " href='/é>'", " href", " href = /3/", ' x="<a href=/4>"', "/"],
+  ...[
+    " type=hidden",
+    " color=red",
+    " encoding=text/html",
+    " xlink:href=/5",
+    " viewbox=1",
+    " =",
+    ' "',
+    " x=1 x=2",
+    " \0=\r\n",
+  ],
+);
+const fragment = fc.constantFrom(
+  ...[
+    "<",
+    ">",
+    "</",
+    "</>",
+    "<!",
+    "<!-",
+    "<!--",
+    "-->",
+    "--!>",
+    "-",
+    "<?",
+    "<![CDATA[",
+    "]]>",
+    "<!doctype html>",
+    "<!DOCTYPE",
+  ],
+  ...[
+    '"',
+    "'",
+    "=",
+    " ",
+    "\n",
+    "\r\n",
+    "\r",
+    "\0",
+    "x",
+    "é😀",
+    "&amp;",
+    "&",
+    "&#10;",
+    "&#13;",
+    "&notit;",
+    "&#0;",
+    "<a href=",
+  ],
+);
+
+/** Markup made of the pieces that tokenizers and tree builders get wrong. */
+export const randomMarkup = fc
+  .array(
+    fc.oneof(
+      fragment,
+      fc.tuple(tagName, attribute, attribute).map((parts) => `<${parts.join("")}>`),
+      tagName.map((name) => `</${name}>`),
+      fc.nat(99).map((number) => `<a href=/link${number}>`),
+    ),
+    { maxLength: 30, size: "max" },
+  )
+  .map((parts) => parts.join(""));

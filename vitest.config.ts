@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    // The built package runs as Node loads it, worker threads and all.
+    server: { deps: { external: [/\/dist\//] } },
+  },
+});
