@@ -72,7 +72,10 @@ class TreeBuilder {
 
   /** A page has one doctype, and its grammar is long: parse5's own tokenizer reads it. */
   #doctype(text: string): void {
-    const handler = { onDoctype: (token: Token.DoctypeToken) => this.#parser.onDoctype(token), onEof: () => {} };
+    const handler: Partial<TokenHandler> = {
+      onDoctype: (token: Token.DoctypeToken) => this.#parser.onDoctype(token),
+      onEof: () => {},
+    };
     new this.#parse5.Tokenizer({}, handler as TokenHandler).write(text, true);
   }
 

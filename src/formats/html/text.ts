@@ -1,0 +1,80 @@
+import type { AnyNode, Element } from "domhandler";
+import { isElement } from "./nodes.ts";
+
+const names = (list: string): Set<string> => new Set(list.split(" "));
+
+/** Elements whose content a reader of the page does not see. */
+export const UNSEEN = names("script style template head title iframe noembed noframes datalist");
+const PARAGRAPHS = names("p h1 h2 h3 h4 h5 h6 pre blockquote table");
+const BLOCKS = names(
+  "address article aside body caption center dd details dialog div dl dt fieldset figcaption figure footer form header " +
+    "hgroup hr legend li main menu nav ol option section summary tr ul",
+);
+
+/** HTML's whitespace only: a no-break space is part of the text. */
+export const collapseSpaces = (text: string): string => text.replace(/[ \t\n\r\f]{2,}|[\t\n\r\f]/g, " ");
+
+/** All the text under a node as it is written, less the scripts and styles inside it. */
+export function textContent(node: AnyNode): string {
+  if (node.type === "text") return node.data;
+  if (!("children" in node)) return "";
+  let text = "";
+  for (const child of node.children) {
+    if (child.type === "tag" && child.name === "br") text += "\n";
+    else if (child.type !== "script" && child.type !== "style" && child.type !== "root") text += textContent(child);
+  }
+  return text;
+}
+
+/** The text as a reader sees it: a line for each block, a blank line between paragraphs, a tab between cells. */
+export function renderText(roots: readonly AnyNode[]): string {
+  const renderer = new TextRenderer();
+  for (const root of roots) {
+    renderer.separate("\n\n");
+    renderer.render(root, false);
+  }
+  return renderer.text.trim();
+}
+
+/** From weakest to strongest. Where several meet, the strongest is written. */
+const SEPARATORS = ["", " ", "\t", "\n", "\n\n"];
+
+class TextRenderer {
+  text = "";
+  #pending = 0;
+
+  separate(separator: string): void {
+    this.#pending = Math.max(this.#pending, SEPARATORS.indexOf(separator));
+  }
+
+  render(node: AnyNode, isPreformatted: boolean): void {
+    if (node.type === "text") {
+      if (isPreformatted) this.#write(node.data);
+      else this.#writeWords(collapseSpaces(node.data));
+    } else if (isElement(node)) this.#renderElement(node, isPreformatted);
+  }
+
+  #renderElement({ name, children }: Element, isPreformatted: boolean): void {
+    const isCell = name === "td" || name === "th";
+    const separator = PARAGRAPHS.has(name) ? "\n\n" : BLOCKS.has(name) ? "\n" : isCell ? "\t" : "";
+    if (name === "br") this.separate(SEPARATORS[this.#pending] === "\n" ? "\n\n" : "\n");
+    this.separate(separator);
+    for (const child of children) {
+      if (!isElement(child) || !UNSEEN.has(child.name)) this.render(child, isPreformatted || name === "pre");
+    }
+    this.separate(separator);
+  }
+
+  #writeWords(text: string): void {
+    const [start, end] = [text.startsWith(" ") ? 1 : 0, text.endsWith(" ") ? -1 : text.length];
+    if (start) this.separate(" ");
+    this.#write(text.slice(start, end));
+    if (end < 0) this.separate(" ");
+  }
+
+  #write(text: string): void {
+    if (text === "") return;
+    this.text += SEPARATORS[this.#pending] + text;
+    this.#pending = 0;
+  }
+}

@@ -1,0 +1,72 @@
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+
+/** Listens on a loopback address until the test ends. 127.0.0.2 and up serve as other hosts. Returns `host:port`. */
+export async function listen(server, host = "127.0.0.1") {
+  const sockets = new Set();
+  server.on("connection", (socket) => sockets.add(socket.on("error", () => {})));
+  await once(server.listen(0, host), "listening");
+  onTestFinished(() => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  return `${host}:${server.address().port}`;
+}
+
+/** Serves `routes`: one handler, or a map from a path to HTML or a handler. Other paths give 404. */
+export async function serve(routes, { host = "127.0.0.1", server = createServer() } = {}) {
+  const hits = [];
+  server.on("request", (request, response) => {
+    hits.push({ path: request.url, method: request.method, headers: request.headers, at: performance.now() });
+    answer(typeof routes === "function" ? routes : (routes[request.url] ?? respond(404)), request, response);
+  });
+  const origin = `${"setSecureContext" in server ? "https" : "http"}://${await listen(server, host)}`;
+  const pageHits = () => hits.filter((hit) => hit.path !== "/robots.txt");
+  return { origin, port: server.address().port, hits, pageHits, paths: () => pageHits().map((hit) => hit.path) };
+}
+
+export const respond =
+  (status, headers = {}, body = "") =>
+  (_request, response) =>
+    response.writeHead(status, { "content-type": "text/html; charset=utf-8", ...headers }).end(body);
+
+export const answer = (route, request, response) =>
+  (typeof route === "function" ? route : respond(200, {}, route))(request, response);
+
+export const typed = (type, body) => respond(200, { "content-type": type }, body);
+export const redirect = (location, status = 302, headers = {}) => respond(status, { location, ...headers });
+export const slowly = (ms, route) => (request, response) => setTimeout(answer, ms, route, request, response);
+/** Gives each route once, then keeps giving the last. */
+export const sequence =
+  (...routes) =>
+  (request, response) =>
+    answer(routes.length > 1 ? routes.shift() : routes[0], request, response);
+
+export const anchors = (...hrefs) => hrefs.map((href) => `<a href="${href}">link</a>`).join("");
+/** Adds a home page that links to every route. */
+export const withHome = (routes) => ({ "/": anchors(...Object.keys(routes)), ...routes });
+
+/** Pages /0 to /(size - 1) as a binary tree. */
+export const binaryTree =
+  (size, latencyMs = 0, extra = (_number) => "") =>
+  (request, response) => {
+    const number = Number(request.url.slice(1));
+    if (!(number < size)) return respond(404)(request, response);
+    const children = [2 * number + 1, 2 * number + 2].filter((child) => child < size).map((child) => `/${child}`);
+    const html = `<title>Page ${number}</title>${anchors(...children)}${extra(number)}`;
+    answer(latencyMs > 0 ? slowly(latencyMs, html) : html, request, response);
+  };
+
+/** The times between consecutive hits. */
+export const gapsOf = (hits) => hits.slice(1).map((hit, index) => hit.at - hits[index].at);
+
+/** A folder that is removed when the test ends. */
+export function scratchFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "dragline-test-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
