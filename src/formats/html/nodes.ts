@@ -136,6 +136,9 @@ export class LazyText extends NodeAccessors implements Text {
 export const isElement = (node: AnyNode): node is Element =>
   node.type === "tag" || node.type === "script" || node.type === "style";
 
+export const childrenNamed = (parent: ParentNode, ...wanted: string[]): Element[] =>
+  parent.children.filter((child): child is Element => isElement(child) && wanted.includes(child.name));
+
 /** Visits the elements under `root` in document order, but not the inert ones inside templates. */
 export function forEachElement(root: ParentNode, visit: (element: Element) => void): void {
   let node: AnyNode | null = root.firstChild;

@@ -1,12 +1,13 @@
 import type { AnyNode, Element } from "domhandler";
 import { isElement } from "./nodes.ts";
 
-const names = (list: string): Set<string> => new Set(list.split(" "));
+export const names = (list: string): Set<string> => new Set(list.split(" "));
 
 /** Elements whose content a reader of the page does not see. */
 export const UNSEEN = names("script style template head title iframe noembed noframes datalist");
-const PARAGRAPHS = names("p h1 h2 h3 h4 h5 h6 pre blockquote table");
-const BLOCKS = names(
+export const HEADINGS = names("h1 h2 h3 h4 h5 h6");
+export const PARAGRAPHS = names("p h1 h2 h3 h4 h5 h6 pre blockquote table");
+export const BLOCKS = names(
   "address article aside body caption center dd details dialog div dl dt fieldset figcaption figure footer form header " +
     "hgroup hr legend li main menu nav ol option section summary tr ul",
 );
@@ -23,6 +24,26 @@ export function textContent(node: AnyNode): string {
     if (child.type === "tag" && child.name === "br") text += "\n";
     else if (child.type !== "script" && child.type !== "style" && child.type !== "root") text += textContent(child);
   }
+  return text;
+}
+
+/** The text of a `pre` with all its spaces. Highlighters end lines with `br` or with blocks, and add buttons. */
+export function preformattedText(pre: Element): string {
+  let text = "";
+  let isLineOpen = false;
+  const write = (data: string): void => {
+    text += data;
+    if (data !== "") isLineOpen = !data.endsWith("\n");
+  };
+  const visit = (node: AnyNode): void => {
+    if (node.type === "text") write(node.data);
+    if (!isElement(node) || UNSEEN.has(node.name) || node.name === "button") return;
+    const isBlock = BLOCKS.has(node.name) || PARAGRAPHS.has(node.name);
+    if (node.name === "br" || (isBlock && isLineOpen)) write("\n");
+    for (const child of node.children) visit(child);
+    if (isBlock && isLineOpen) write("\n");
+  };
+  for (const child of pre.children) visit(child);
   return text;
 }
 
