@@ -14,8 +14,8 @@ export const isXmlType = (type: string): boolean => /[/+]xml$/.test(type);
 /** The types under which a browser looks at the bytes to tell whether they are HTML. */
 export const isUnknownType = (type: string): boolean => !type.includes("/") || /unknown|\*/.test(type);
 
-/** The HTML patterns of the MIME Sniffing Standard, section 7.1, and the other tags that pages open with. */
+/** The HTML patterns of the MIME Sniffing Standard, section 7.1, after any comments. */
 const HTML_START =
-  /^(?:\xEF\xBB\xBF)?\s*(?:<\?xml[^>]*>\s*)?<(?:!--|(?:!doctype\s+html|html|head|script|iframe|h1|div|font|table|a|style|title|b|body|br|p|meta)[\s>])/i;
+  /^(?:\xEF\xBB\xBF)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*-->\s*)*<(?:!doctype\s+html|html|head|script|iframe|h1|div|font|table|a|style|title|b|body|br|p|meta)[\s>]/is;
 
 export const looksLikeHtml = (body: Buffer): boolean => HTML_START.test(body.toString("latin1", 0, 1024));

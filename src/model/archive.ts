@@ -7,6 +7,8 @@ export interface Capture {
   url: string;
   /** The pattern, or the host, that page limits and progress count it under. */
   site: string;
+  /** The label of the request that fetched it, where the archive knows. */
+  label?: string;
   /** The file or listing that it is part of. */
   stream: string;
   /** Given back on a resume, once this capture and all before it are committed: where `stream` goes on. */

@@ -5,6 +5,8 @@ export type ErrorCode =
 export interface Failure {
   code: ErrorCode;
   message: string;
+  /** Of a callback's error. */
+  stack?: string;
 }
 
 /** Why a URL was not fetched. */
@@ -31,13 +33,19 @@ export class JobError extends Error {
   override readonly name = "JobError";
 }
 
+/** Whoever was reading the output has stopped, as `head` or a `break` does. It ends the job without an error. */
+export class ReaderGone extends Error {}
+
 export function messageOf(error: unknown): string {
   // Node gathers the failures of a host's addresses into one error with no message of its own.
   if (error instanceof AggregateError && error.errors.length > 0) return error.errors.map(messageOf).join("; ");
   return error instanceof Error ? error.message : String(error);
 }
 
-export const stackOf = (error: unknown): string => (error instanceof Error && error.stack) || messageOf(error);
+export function callbackFailure(error: unknown): Failure {
+  const message = messageOf(error);
+  return { code: "callback", message, stack: (error instanceof Error && error.stack) || message };
+}
 
 export function cannotWrite(target: string, cause: unknown): JobError {
   return new JobError(`cannot write ${target}: ${messageOf(cause)}`, { cause });

@@ -10,13 +10,13 @@ export interface Timings {
   totalMs: number;
 }
 
-/** What to do with a body, decided when the headers have come. */
+/** What to do with a body, decided when the headers have come. `onStart` is shown its first bytes. */
 export type BodyPlan =
   | { kind: "ignore" }
   /** Hold it in memory. */
-  | { kind: "buffer"; maxBytes: number }
+  | { kind: "buffer"; maxBytes: number; onStart?(start: Buffer): void }
   /** Decode it into a new file. The timeout then counts silence only. */
-  | { kind: "spool"; maxBytes: number; path: string };
+  | { kind: "spool"; maxBytes: number; path: string; onStart?(start: Buffer): void };
 
 export interface OutgoingRequest {
   url: string;
@@ -46,6 +46,8 @@ export interface Reply {
   body?: Buffer;
   spool?: Spool;
   failure?: Failure;
+  /** Trying again would fail in the same way. */
+  isPermanent?: boolean;
   /** Set when the address guard kept the request from being sent: the address that it refused. */
   privateAddress?: string;
   /** The headers that were sent, less credentials. */
@@ -59,6 +61,14 @@ export interface Fetcher {
   fetch(request: OutgoingRequest): Promise<Reply>;
   /** Ends the exchanges in flight and frees everything. */
   close(): Promise<void>;
+}
+
+/** A crawler's cookies. */
+export interface CookieJar {
+  /** The Cookie header that a request for `url` would carry, or the empty string. */
+  get(url: string): string;
+  /** Stores a cookie as if `url` had sent this Set-Cookie header. Returns false if a browser would refuse it. */
+  set(url: string, setCookie: string): boolean;
 }
 
 /** State that belongs to hosts and outlives a run, such as cookies. A durable store keeps it as values. */

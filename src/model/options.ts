@@ -148,6 +148,8 @@ export interface Settings extends Omit<Options, Defaulted | Normalised | Live>, 
   format?: "urls" | "jsonl" | "csv" | "db";
   /** The limit for a body that is held in memory. `maxSizeBytes` is only what the user gave. */
   maxBodyBytes: number;
+  /** Where files lie, inside `save`, until they are whole. */
+  draftFolder?: string;
   /** Whether the output's rows are the records, or the items that callbacks emit. */
   rows: "records" | "items";
   /** Whether rows are read as objects, besides any output. */

@@ -14,12 +14,24 @@ export interface Response {
   /** The Content-Encoding that is still to be undone on `body`. */
   coding?: string;
   spool?: Spool;
+  /** The first bytes of a body whose rest was not wanted. */
+  start?: Uint8Array;
   failure?: Failure;
   timings?: Timings;
   /** When an archived page was captured, in ISO 8601. */
   timestamp?: string;
   /** Tells apart the captures that share a URL and a timestamp. */
   digest?: string;
+  /** What `onResponseHeaders` did. */
+  early?: Effects;
+}
+
+/** What a page's callbacks have asked for. */
+export interface Effects {
+  items: unknown[];
+  visits: Visit[];
+  isSkipped: boolean;
+  failure?: Failure;
 }
 
 export interface Visit {

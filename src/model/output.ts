@@ -1,9 +1,9 @@
-import type { Reply, Timings } from "./fetcher.ts";
+import type { Reply, Spool, Timings } from "./fetcher.ts";
 import type { Json } from "./json.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Task } from "./request.ts";
 
-/** A request and its response as they crossed the wire, for archiving. */
+/** A request and its response as they crossed the wire, for archiving. One from an archive has no `head.text`. */
 export interface Exchange {
   url: string;
   method: string;
@@ -18,6 +18,8 @@ export interface Result {
   /** Absent when it gave no page: a skip, a sitemap, a duplicate, or a redirect to another host. */
   outcome?: Outcome;
   timings?: Timings;
+  /** Where the body was spooled. If it was then saved, it is at `outcome.record.file` instead. */
+  spool?: Spool;
   /** Its redirects and its final response. Present only if some output asks for them. */
   exchanges?: Exchange[];
 }

@@ -1,6 +1,13 @@
 import { createHash } from "node:crypto";
 import { UsageError } from "./errors.ts";
-import { checkHeaders, type FilePart, type FormFields, type RequestInit, type StoredInit } from "./request.ts";
+import {
+  checkHeaders,
+  type FilePart,
+  type FormFields,
+  isSafeMethod,
+  type RequestInit,
+  type StoredInit,
+} from "./request.ts";
 
 export type FormEntry = [name: string, value: string | FilePart];
 
@@ -18,7 +25,7 @@ export function storeInit(init: RequestInit<unknown>): StoredInit | undefined {
   const body = encodeBody(init);
   const method = init.method?.toUpperCase() ?? (body ? "POST" : "GET");
   if (!/^[A-Z]+$/.test(method)) throw new UsageError(`"${init.method}" is not an HTTP method`);
-  if (body && (method === "GET" || method === "HEAD")) throw new UsageError(`a ${method} request cannot have a body`);
+  if (body && isSafeMethod(method)) throw new UsageError(`a ${method} request cannot have a body`);
   const headers = checkHeaders({ "content-type": body?.contentType, ...init.headers });
 
   const stored: StoredInit = {};

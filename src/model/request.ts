@@ -79,16 +79,19 @@ export const seenKey = (task: Task): string => (task.role ? `${task.role} ${task
 /** A redirect continues a request, and a revisit asks for it: the seen set stops neither. */
 export const ignoresSeen = (task: Task): boolean => task.redirects !== undefined || task.init?.revisit === true;
 
+export const isSafeMethod = (method: string): boolean => method === "GET" || method === "HEAD";
+
 export const isSeed = (task: Task): boolean => task.referrer === null && !task.role;
 
-/** Lower-cases the names, and refuses what could break out of a header line. Text beyond ASCII is sent as UTF-8. */
+/** Lower-cases the names, and refuses what could break out of a header line. Values are sent one byte per character. */
 export function checkHeaders(headers: Record<string, string | undefined>): Record<string, string> {
   const checked: Record<string, string> = {};
   for (const [name, value] of Object.entries(headers)) {
     if (value === undefined) continue;
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new UsageError(`"${name}" is not a valid header name`);
     if (/[\r\n\0]/.test(value)) throw new UsageError(`the value of the header "${name}" holds a line break`);
-    checked[name.toLowerCase()] = String(value);
+    // Wider characters would be cut to their low byte, which can be a line break too.
+    checked[name.toLowerCase()] = /[^\0-\xff]/.test(value) ? Buffer.from(value).toString("latin1") : String(value);
   }
   return checked;
 }

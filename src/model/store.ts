@@ -13,14 +13,12 @@ export interface Turn {
   host: string;
   /** The first of the host's tasks. */
   tasks: Task[];
-  /** What was last committed for the host. */
-  state?: Json;
   /** How long is left until the host's next start. */
   waitMs: number;
   /** The previous turn was never released, so a request may have left after its last commit. */
   wasInterrupted: boolean;
-  /** In a shared store, whether requests may still start. Once it is not, the turn should be released. */
-  isCurrent?(): boolean;
+  /** In a shared store, whether the turn is surely still this process's. Once it is not, it never is again. */
+  isHeld?(): boolean;
 }
 
 export interface Demand {
@@ -58,7 +56,7 @@ export interface Finished {
 
 export interface HostUpdate {
   host: string;
-  state: Json;
+  /** How long is left until the host's next start. */
   waitMs: number;
   /** Ends the turn. The host's unfinished tasks go back to the front of its queue. */
   isReleased: boolean;
@@ -75,7 +73,7 @@ export interface Commit {
 
 /**
  * Keeps the seen set, a queue for each host, and small values. A task's host is `hostnameOf(task.url)`. Calls never
- * overlap, except `claim` and `isClaimed`, which can come at any time.
+ * overlap, except `read`, `claim` and `isClaimed`, which can come at any time.
  */
 export interface Store {
   /** Whether it outlives the process. Outputs are then synced before each commit. */
@@ -98,7 +96,7 @@ export interface Store {
   claim(key: string, task: Task): boolean | Promise<boolean>;
   isClaimed(key: string): boolean | Promise<boolean>;
   commit(commit: Commit): Promise<void>;
-  /** Queues the failed tasks again, frees their claims and their pages, and returns them. */
+  /** Frees the claims and pages of the failed tasks, and queues again those whose key no other task has claimed. */
   retryFailed(): Promise<Finished[]>;
   close(): Promise<void>;
 }

@@ -10,7 +10,7 @@ export class HtmlDocument {
   /** The page as UTF-8. */
   readonly bytes: Buffer;
   readonly #url: string;
-  readonly #encoding: string;
+  readonly encoding: string;
   #scan: Scan | undefined;
   #tree: Document | undefined;
   #baseUrl: string | undefined;
@@ -18,7 +18,7 @@ export class HtmlDocument {
   constructor(body: Buffer, encoding: string, url: string) {
     this.bytes = toUtf8(body, encoding);
     this.#url = url;
-    this.#encoding = encoding;
+    this.encoding = encoding;
   }
 
   get tree(): Document {
@@ -35,7 +35,7 @@ export class HtmlDocument {
   get baseUrl(): string {
     if (this.#baseUrl === undefined) {
       const { base } = this.scan;
-      const url = base === undefined ? null : parseHref(base, this.#url, this.#encoding);
+      const url = base === undefined ? null : parseHref(base, this.#url, this.encoding);
       const isUsable = url && url.protocol !== "data:" && url.protocol !== "javascript:";
       this.#baseUrl = isUsable ? url.href.split("#")[0] : this.#url;
     }
@@ -44,12 +44,12 @@ export class HtmlDocument {
 
   /** The URL to request for `href`, if it is an http(s) link. */
   linkTo(href: string): string | undefined {
-    return resolveUrl(href, this.baseUrl, this.#encoding);
+    return resolveUrl(href, this.baseUrl, this.encoding);
   }
 
   /** `href` made absolute, with its fragment and whatever its scheme. */
   absolute(href: string): string | undefined {
-    return parseHref(href, this.baseUrl, this.#encoding)?.href;
+    return parseHref(href, this.baseUrl, this.encoding)?.href;
   }
 }
 

@@ -139,12 +139,12 @@ export const isElement = (node: AnyNode): node is Element =>
 export const childrenNamed = (parent: ParentNode, ...wanted: string[]): Element[] =>
   parent.children.filter((child): child is Element => isElement(child) && wanted.includes(child.name));
 
-/** Visits the elements under `root` in document order, but not the inert ones inside templates. */
-export function forEachElement(root: ParentNode, visit: (element: Element) => void): void {
+/** The first element under `root`, in document order, that passes the test. The inside of a template is inert. */
+export function findElement(root: ParentNode, test: (element: Element) => unknown): Element | undefined {
   let node: AnyNode | null = root.firstChild;
   while (node) {
     if (isElement(node)) {
-      visit(node);
+      if (test(node)) return node;
       if (node.children.length > 0) {
         node = node.children[0];
         continue;
@@ -153,4 +153,9 @@ export function forEachElement(root: ParentNode, visit: (element: Element) => vo
     while (!node.next && node.parent && node.parent !== root) node = node.parent;
     node = node.next;
   }
+  return undefined;
+}
+
+export function forEachElement(root: ParentNode, visit: (element: Element) => void): void {
+  findElement(root, (element) => void visit(element));
 }

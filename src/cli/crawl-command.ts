@@ -1,0 +1,30 @@
+import type { Command } from "commander";
+import { UsageError } from "../model/errors.ts";
+import { addCrawlFlags, addPageFlags, toOptions } from "./flags.ts";
+import { runJob } from "./run-job.ts";
+import type { Terminal } from "./terminal.ts";
+
+const EXAMPLES = `
+Examples:
+  dragline crawl https://example.com
+  dragline crawl https://example.com --with title,markdown -o pages.jsonl
+  dragline crawl https://shop.example --each .product --field name=h2 --field link=a@href -o items.csv
+  dragline crawl https://example.com --check-links
+  dragline crawl https://example.com --state crawl.state -o site.db --warc site.warc.gz --ui`;
+
+export function addCrawlCommand(program: Command, terminal: Terminal): void {
+  const command = program
+    .command("crawl")
+    .description("crawl live sites, breadth first")
+    .argument("[url...]", "where to start; example.com means https://example.com/");
+  addPageFlags(addCrawlFlags(command))
+    .addHelpText("after", EXAMPLES)
+    .action(async (given: string[], { urls: list, ...flags }) => {
+      const warn = (message: string): void => terminal.print(`dragline: ${message}`);
+      const seeds =
+        list === undefined ? given : given.concat(await (await import("./seed-list.ts")).readSeedList(list, warn));
+      if (seeds.length === 0 && !flags.script)
+        throw new UsageError("give a URL to start from, as in: dragline crawl https://example.com");
+      process.exitCode = await runJob(seeds.length > 0 ? seeds : undefined, toOptions(flags), terminal);
+    });
+}

@@ -1,0 +1,61 @@
+import { mergeHooks } from "../extract/scraper.ts";
+import type { Options } from "../model/options.ts";
+import type { Output, Result } from "../model/output.ts";
+import { Cookies } from "../sources/http/cookies.ts";
+import { Job } from "../wiring/job.ts";
+import { type Input, isArchive } from "../wiring/seeds.ts";
+import { flagOf } from "./flags.ts";
+import { brokenLinkLines, exitStatusOf, summaryLines } from "./summary.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** Runs a job for a person at a terminal, and returns the exit status. */
+export async function runJob(input: Input | undefined, options: Options, terminal: Terminal): Promise<number> {
+  const job = new Job(options, {
+    rows: "records",
+    printsRows: true,
+    hooks: mergeHooks(),
+    cookies: new Cookies(),
+    outputs: showsFailures(options) ? [failureLog(terminal)] : [],
+    nameOf: flagOf,
+    log: terminal.print,
+    beforePrinting: () => process.stdout.isTTY && terminal.eraseProgress(),
+  });
+  let isInterrupted = false;
+  const interrupt = (): void => {
+    if (isInterrupted) process.exit(130);
+    isInterrupted = true;
+    terminal.print("Finishing the requests in flight. Press Ctrl-C again to exit at once.");
+    job.stop();
+  };
+  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+  if (!options.quiet && !options.debug) terminal.showProgress(() => job.status());
+
+  const summary = await job.run(input).finally(() => terminal.endProgress());
+  // Only a closed stdout aborts the command's job without an error, and its reader has all that it wanted.
+  if (job.aborted.aborted) return 0;
+  const isLive = !isArchive(input);
+  for (const line of [...brokenLinkLines(summary), ...(options.quiet ? [] : summaryLines(summary, options, isLive))])
+    terminal.print(line);
+  return exitStatusOf(summary, isLive);
+}
+
+/** Failures go to stderr unless they are records on stdout or in a file, or the debug log has them. */
+function showsFailures({ format, output, script, with: extras, field, debug }: Options): boolean {
+  const isList = format ? format === "urls" : output ? /\.txt$/i.test(output) : !extras && !field;
+  return !debug && (isList || script !== undefined);
+}
+
+function failureLog(terminal: Terminal): Output {
+  const describe = ({ outcome }: Result): string | never[] => {
+    if (!outcome?.record.error || outcome.unhandled) return [];
+    const { url, error, message, referrer } = outcome.record;
+    return `dragline: failed ${url} (${error}): ${message}${referrer ? `; linked from ${referrer}` : ""}`;
+  };
+  return {
+    name: "failures",
+    async write(results): Promise<undefined> {
+      const lines = results.flatMap(describe);
+      if (lines.length > 0) terminal.print(lines.join("\n"));
+    },
+  };
+}

@@ -1,0 +1,82 @@
+import type { SkipReason } from "../model/errors.ts";
+import type { Options } from "../model/options.ts";
+import type { Summary } from "../model/progress.ts";
+import { byteSize, duration, number, plural } from "./wording.ts";
+
+const REMEDIES: Partial<Record<SkipReason, string>> = {
+  scope: "--scope domain or --scope any would follow them",
+  filter: "see --include and --exclude",
+  "private-address": "--allow-private would let them through",
+};
+
+function byReason(counts: Record<string, number | undefined>): string {
+  const entries = Object.entries(counts as Record<string, number>).sort(([, a], [, b]) => b - a);
+  return entries.map(([reason, count]) => `${number(count)} ${reason}`).join(", ");
+}
+
+export function summaryLines(summary: Summary, options: Options, isLive: boolean): string[] {
+  const { done, failed, bytes, elapsedMs, queued, ending, doneElsewhere } = summary;
+  if (options.state && ending !== "stopped" && done === 0 && doneElsewhere > 0) {
+    const hint =
+      ending === "limit"
+        ? " A higher --max-pages carries on."
+        : isLive
+          ? " --retry-failed tries its failures again."
+          : "";
+    return [`This job is already finished, with ${plural(doneElsewhere, "page")}.${hint}`];
+  }
+  const rate = done > 1 ? ` (${number((1000 * done) / elapsedMs)} a second)` : "";
+  const lines = [`${plural(done, "page")}, ${byteSize(bytes)}, in ${duration(elapsedMs)}${rate}.`];
+  if (doneElsewhere > 0) lines[0] += ` ${number(doneElsewhere)} more were done by other runs.`;
+  if (options.each || options.script)
+    lines[0] += ` ${plural(summary.emitted, options.script ? "item" : "record")} written.`;
+  if (failed > 0) lines.push(`Failed: ${byReason(summary.failures)}.`);
+  if (Object.keys(summary.skips).length > 0)
+    lines.push(`Skipped: ${byReason(summary.skips)}.${options.debug ? "" : " --debug lists them."}`);
+  if (ending === "limit" && isLive && queued > 0)
+    lines.push(`Reached --max-pages with ${number(queued)} still queued.`);
+  if (ending === "stopped") {
+    lines.push(
+      `Stopped${isLive ? ` with ${number(queued)} still queued` : ""}. ${options.state ? "The same command resumes." : "With --state, a job can be resumed."}`,
+    );
+  }
+  if (summary.problems.length > 0)
+    lines.push(`Incomplete: ${plural(summary.problems.length, "part")} of the archive could not be read.`);
+  const explanation = ending === "finished" ? explainMeagreResult(summary, options, isLive) : undefined;
+  return explanation ? [...lines, explanation] : lines;
+}
+
+/** Says why a job that ran well found next to nothing. */
+function explainMeagreResult(
+  { done, failed, emitted, skips, doneElsewhere }: Summary,
+  options: Options,
+  isLive: boolean,
+): string | undefined {
+  if (done === failed || doneElsewhere > 0) return undefined;
+  if (emitted === 0 && options.each) return `Nothing matched --each ${options.each}.`;
+  if (emitted === failed && options.ext) return "No page was of a kind that --ext keeps.";
+  if (done > 1 || !isLive || options.script || options.maxDepth === 0) return undefined;
+  const [reason] = Object.entries(skips).sort(([, a], [, b]) => b - a)[0] ?? [];
+  const remedy = REMEDIES[reason as SkipReason];
+  if (reason) return `The page's links were skipped (${reason})${remedy ? `: ${remedy}` : ""}.`;
+  if (options.follow) return `No link matched --follow ${options.follow}.`;
+  return `The page has no links to follow.${options.render ? "" : " If scripts add them, try --render or --sitemaps."}`;
+}
+
+export function brokenLinkLines({ brokenLinks }: Summary): string[] {
+  if (brokenLinks.length === 0) return [];
+  return [
+    `${plural(brokenLinks.length, "broken link")}:`,
+    ...brokenLinks.flatMap(({ url, message, pages }) => [
+      `  ${url}: ${message}`,
+      ...pages.map((page) => `    on ${page}`),
+    ]),
+  ];
+}
+
+export function exitStatusOf(summary: Summary, isLive: boolean): number {
+  const hasFetchedNothing = isLive && summary.done === summary.failed && summary.doneElsewhere === 0;
+  const isIncomplete = summary.ending === "stopped" || summary.problems.length > 0;
+  if (hasFetchedNothing || isIncomplete || summary.unhandledErrors > 0) return 1;
+  return summary.brokenLinks.length > 0 ? 3 : 0;
+}

@@ -1,0 +1,98 @@
+import { retryAfterMs } from "../formats/http-message.ts";
+import { MAX_TIMER_MS, now } from "../model/clock.ts";
+import type { Fetcher, OutgoingRequest, Reply } from "../model/fetcher.ts";
+import { backoffMs, MAX_PAUSE_MS } from "../model/retry.ts";
+import type { Host, Ticket } from "./host.ts";
+import type { Scheduler } from "./scheduler.ts";
+
+/** Runs the scheduler in real time, and sends requests in the slots that it gives. */
+export class Dispatcher {
+  readonly scheduler: Scheduler;
+  readonly #fetcher: Fetcher;
+  readonly #hasRoom: () => boolean;
+  readonly #backoffs = new Set<NodeJS.Timeout>();
+  #timer: NodeJS.Timeout | undefined;
+  #timerDue = Infinity;
+  #isAwake = false;
+  #isStopped = false;
+
+  /** Nothing starts while `hasRoom` is false. Call `wake` when it may have changed. */
+  constructor(scheduler: Scheduler, fetcher: Fetcher, hasRoom: () => boolean) {
+    this.scheduler = scheduler;
+    this.#fetcher = fetcher;
+    this.#hasRoom = hasRoom;
+  }
+
+  enqueue(host: Host, ticket: Ticket, isUrgent: boolean): void {
+    this.scheduler.enqueue(host, ticket, isUrgent);
+    this.wake();
+  }
+
+  /** A retry waits outside the queue, so it holds neither a slot nor the requests behind it. */
+  enqueueLater(host: Host, ticket: Ticket, delayMs: number): void {
+    if (this.#isStopped) return;
+    const timer = setTimeout(() => {
+      this.#backoffs.delete(timer);
+      this.enqueue(host, ticket, true);
+    }, delayMs);
+    this.#backoffs.add(timer);
+  }
+
+  wake(): void {
+    if (this.#isAwake) return;
+    this.#isAwake = true;
+    void Promise.resolve().then(this.#dispatch);
+  }
+
+  readonly #dispatch = (): void => {
+    const time = now();
+    const due = !this.#isStopped && this.#hasRoom() ? this.scheduler.dispatch(time) : Infinity;
+    this.#isAwake = false;
+    if (due >= this.#timerDue) return;
+    clearTimeout(this.#timer);
+    this.#timerDue = due;
+    this.#timer = setTimeout(
+      () => {
+        this.#timerDue = Infinity;
+        this.wake();
+      },
+      Math.min(Math.ceil(due - time), MAX_TIMER_MS),
+    );
+  };
+
+  /** Uses a slot that a ticket was given, and frees it at the last byte. */
+  async send(host: Host, request: OutgoingRequest, retriesMade: number): Promise<Reply> {
+    let isSent = false;
+    request.onSent = () => {
+      if (isSent) return;
+      isSent = true;
+      this.scheduler.noteSent(host, now());
+      if (host.hasGap) this.wake();
+    };
+    try {
+      const reply = await this.#fetcher.fetch(request);
+      const { head } = reply;
+      if (head?.status === 429 || head?.status === 503) {
+        const pauseMs = retryAfterMs(head.headers, Date.now()) ?? backoffMs(retriesMade);
+        host.slowDown(now(), Math.min(pauseMs, MAX_PAUSE_MS));
+      } else if (head) host.noteGoodReply();
+      // A request that failed to connect counts as a start. One that the cache answered does not.
+      if (!head) request.onSent();
+      return reply;
+    } finally {
+      this.giveUp(host, isSent);
+    }
+  }
+
+  /** Frees a slot. */
+  giveUp(host: Host, wasSent = false): void {
+    if (!wasSent) host.isStarting = false;
+    this.scheduler.free(host);
+    this.wake();
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    for (const timer of [this.#timer, ...this.#backoffs]) clearTimeout(timer);
+  }
+}

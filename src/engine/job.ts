@@ -1,0 +1,43 @@
+import type { Exchange } from "../model/output.ts";
+import type { Task } from "../model/request.ts";
+import type { HeldTurn } from "./frontier.ts";
+import type { Ticket } from "./host.ts";
+
+export interface JobRunner {
+  isDue(job: Job): boolean;
+  start(job: Job): void;
+}
+
+/** A task that the store has handed out, on its way through redirects and retries. */
+export class Job implements Ticket {
+  /** As the store knows it. */
+  readonly queued: Task;
+  readonly turn: HeldTurn;
+  /** The current hop. */
+  task: Task;
+  retriesMade = 0;
+  /** It holds one of the pages that the limits allow. */
+  isReserved = false;
+  /** A link check's HEAD has failed. Many servers mishandle HEAD, so a GET must confirm it. */
+  needsGet = false;
+  exchanges: Exchange[] | undefined;
+  readonly #runner: JobRunner;
+
+  constructor(task: Task, turn: HeldTurn, runner: JobRunner) {
+    this.queued = this.task = task;
+    this.turn = turn;
+    this.#runner = runner;
+  }
+
+  get method(): string {
+    return this.task.init?.method ?? (this.task.role === "check" && !this.needsGet ? "HEAD" : "GET");
+  }
+
+  isDue(): boolean {
+    return this.#runner.isDue(this);
+  }
+
+  start(): void {
+    this.#runner.start(this);
+  }
+}

@@ -1,0 +1,81 @@
+import { lazyPackage } from "../formats/lazy-package.ts";
+import { directoryOf, hostnameOf, hostOf, isTrap, isWithinDomain, pathOf, withoutWww } from "../formats/url.ts";
+import type { SkipReason } from "../model/errors.ts";
+import type { Settings } from "../model/options.ts";
+import { isSeed, type Task } from "../model/request.ts";
+
+const tldts = lazyPackage<typeof import("tldts")>("tldts");
+
+type ScopeSettings = Pick<Settings, "scope" | "allowedDomains" | "deniedDomains" | "include" | "exclude" | "maxDepth">;
+
+/** A seed, and where its redirects ended. */
+export type Landing = [seed: string, final: string];
+
+/** Decides which URLs a crawl may go to. */
+export class Scope {
+  readonly #settings: ScopeSettings;
+  readonly #seedAreas = new Set<string>();
+  /** Where seeds redirected to, as `site area`: it is in scope for that site alone. */
+  readonly #landedAreas = new Set<string>();
+  /** Under `path`, the seeds of each area. One such as `/docs` leaves its area if it proves to be a folder itself. */
+  readonly #seedsByArea = new Map<string, Set<string>>();
+
+  constructor(settings: ScopeSettings) {
+    this.#settings = settings;
+  }
+
+  addSeed(url: string): void {
+    if (this.#settings.scope === "any") return;
+    const area = this.#areaOf(url);
+    this.#seedAreas.add(area);
+    if (this.#settings.scope === "path")
+      this.#seedsByArea.set(area, (this.#seedsByArea.get(area) ?? new Set<string>()).add(url));
+  }
+
+  /** Widens a site's scope to where its seed redirected. Returns whether that changed anything. */
+  land(site: string, [seed, final]: Landing): boolean {
+    const area = this.#areaOf(final);
+    const seedArea = this.#areaOf(seed);
+    if (this.#settings.scope === "any" || area === seedArea) return false;
+    const siblings = this.#seedsByArea.get(seedArea);
+    const provedFolder = pathOf(final) === `${pathOf(seed)}/` && siblings?.delete(seed) === true;
+    if (provedFolder && siblings?.size === 0) this.#seedAreas.delete(seedArea);
+    const key = `${site} ${area}`;
+    return this.#landedAreas.size < this.#landedAreas.add(key).size || provedFolder;
+  }
+
+  /** Why a link or a redirect's target may not be fetched, if it may not. */
+  refusalOf(task: Task): SkipReason | undefined {
+    const { url, role } = task;
+    const { deniedDomains, include, exclude, maxDepth = Infinity } = this.#settings;
+    const isLink = !role && !isSeed(task);
+    if (isLink && !this.#contains(url, task.site)) return "scope";
+    if (deniedDomains.some((domain) => isWithinDomain(hostnameOf(url), domain))) return "filter";
+    if (isSeed(task) && !task.redirects) return undefined;
+    if (exclude.some((pattern) => pattern.test(url))) return "filter";
+    if (isLink && include.length > 0 && !include.some((pattern) => pattern.test(url))) return "filter";
+    if (isLink && task.depth > maxDepth) return "depth";
+    return !task.redirects && isTrap(url) ? "trap" : undefined;
+  }
+
+  #contains(url: string, site: string): boolean {
+    const { scope, allowedDomains } = this.#settings;
+    if (scope === "any") return true;
+    let area = this.#areaOf(url);
+    while (area !== "") {
+      if (this.#seedAreas.has(area) || (this.#landedAreas.size > 0 && this.#landedAreas.has(`${site} ${area}`)))
+        return true;
+      area = scope === "path" ? area.slice(0, area.lastIndexOf("/", area.length - 2) + 1) : "";
+    }
+    return allowedDomains.some((domain) => isWithinDomain(hostnameOf(url), domain));
+  }
+
+  /** The domain, the host, or the host and folder of a URL. */
+  #areaOf(url: string): string {
+    const { scope } = this.#settings;
+    if (scope === "domain") return tldts().getDomain(hostnameOf(url), { allowPrivateDomains: true }) ?? hostnameOf(url);
+    const host = withoutWww(hostOf(url));
+    const site = host.endsWith(":80") || host.endsWith(":443") ? host.slice(0, host.lastIndexOf(":")) : host;
+    return scope === "path" ? site + pathOf(directoryOf(url)) : site;
+  }
+}

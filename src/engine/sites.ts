@@ -1,0 +1,137 @@
+import type { Json } from "../model/json.ts";
+import type { Settings } from "../model/options.ts";
+import type { Progress } from "../model/progress.ts";
+import type { Landing } from "./scope.ts";
+
+/** What a store keeps of a site. */
+type SiteState = { pages: number; done: number; failed: number; landings?: Landing[] };
+
+interface Site extends SiteState {
+  reserved: number;
+  total?: number;
+  isFinished: boolean;
+}
+
+/** "wait" means that requests under way would fill the limit, but may yet prove not to count. */
+export type Room = "free" | "wait" | "site-full";
+
+export const siteKey = (name: string): string => `site ${name}`;
+
+/** Counts each site's pages, and holds the crawl to its page limits by reserving a page before it is fetched. */
+export class Sites {
+  /** Pages that count toward the limit, in this run and earlier ones. */
+  pages = 0;
+  #reserved = 0;
+  readonly #maxPages: number;
+  readonly #maxPagesPerSite: number;
+  readonly #onProgress: ((progress: Progress) => void) | undefined;
+  readonly #sites = new Map<string, Site>();
+  readonly #changed = new Set<string>();
+
+  constructor(limits: Pick<Settings, "maxPages" | "maxPagesPerSite">, onProgress?: (progress: Progress) => void) {
+    this.#maxPages = limits.maxPages ?? Infinity;
+    this.#maxPagesPerSite = limits.maxPagesPerSite ?? Infinity;
+    this.#onProgress = onProgress;
+  }
+
+  get isSpent(): boolean {
+    return this.pages >= this.#maxPages;
+  }
+
+  get isFullyReserved(): boolean {
+    return this.pages + this.#reserved >= this.#maxPages;
+  }
+
+  /** The sum of the sites' totals, if all are known. */
+  get total(): number | undefined {
+    let sum = 0;
+    for (const { total } of this.#sites.values()) {
+      if (total === undefined) return undefined;
+      sum += Math.min(total, this.#maxPagesPerSite);
+    }
+    return sum || undefined;
+  }
+
+  isFull(name: string): boolean {
+    return this.#maxPagesPerSite < Infinity && this.#site(name).pages >= this.#maxPagesPerSite;
+  }
+
+  /** Reserves a page if there is room. */
+  reserve(name: string): Room {
+    const site = this.#site(name);
+    if (site.pages >= this.#maxPagesPerSite) return "site-full";
+    if (this.isFullyReserved || site.pages + site.reserved >= this.#maxPagesPerSite) return "wait";
+    site.reserved++;
+    this.#reserved++;
+    return "free";
+  }
+
+  release(name: string): void {
+    this.#site(name).reserved--;
+    this.#reserved--;
+  }
+
+  /** Counts a request that gave a page. A negative `step` takes one back. */
+  count(name: string, isPage: boolean, isFailed: boolean, step = 1): void {
+    const site = this.#site(name);
+    site.done += step;
+    if (isFailed) site.failed += step;
+    if (isPage) site.pages += step;
+    if (isPage) this.pages += step;
+    this.#changed.add(name);
+    if (step > 0) this.#report(name, site);
+  }
+
+  addLanding(name: string, landing: Landing): void {
+    const site = this.#site(name);
+    site.landings = [...(site.landings ?? []), landing];
+    this.#changed.add(name);
+  }
+
+  setTotal(name: string, total: number): void {
+    const site = this.#site(name);
+    site.total = total;
+    this.#report(name, site);
+  }
+
+  finish(name: string): void {
+    const site = this.#site(name);
+    if (site.isFinished) return;
+    site.isFinished = true;
+    this.#report(name, site);
+  }
+
+  finishAll(): void {
+    for (const name of this.#sites.keys()) this.finish(name);
+  }
+
+  /** Takes in what a store holds, where that is ahead of what is known here. Returns the site's landings. */
+  restore(name: string, value: Json | undefined): Landing[] {
+    const site = this.#site(name);
+    const stored = value as SiteState | undefined;
+    if (stored && stored.done > site.done && !this.#changed.has(name)) Object.assign(site, stored);
+    return stored?.landings ?? [];
+  }
+
+  takeChanges(): [string, Json][] {
+    const changes = [...this.#changed].map((name): [string, Json] => {
+      const { pages, done, failed, landings } = this.#site(name);
+      return [siteKey(name), { pages, done, failed, landings }];
+    });
+    this.#changed.clear();
+    return changes;
+  }
+
+  #report(name: string, { done, failed, total, isFinished }: Site): void {
+    this.#onProgress?.({ site: name, done, failed, ...(total !== undefined && { total }), finished: isFinished });
+  }
+
+  #site(name: string): Site {
+    let site = this.#sites.get(name);
+    if (!site) {
+      site = { pages: 0, done: 0, failed: 0, reserved: 0, isFinished: false };
+      this.#sites.set(name, site);
+    }
+    return site;
+  }
+}

@@ -1,0 +1,60 @@
+import { now } from "../model/clock.ts";
+import type { Skip, SkipReason } from "../model/errors.ts";
+import type { Outcome } from "../model/outcome.ts";
+import type { Counts } from "../model/progress.ts";
+import { RecentMap } from "../model/recent-map.ts";
+import type { Task } from "../model/request.ts";
+
+/** Many pages link to the same URL, and it should count as one skip. This many are remembered for that. */
+const MAX_RECENT_SKIPS = 50_000;
+
+export interface TallyListener {
+  onSkip(skip: Skip): void;
+  onUnhandled(url: string, stack: string): void;
+}
+
+/** The counts of one run. */
+export class Tally {
+  queued = 0;
+  unhandledErrors = 0;
+  readonly problems: string[] = [];
+  readonly #counts = { done: 0, failed: 0, emitted: 0, bytes: 0 };
+  readonly #failures: Counts["failures"] = {};
+  readonly #skips: Counts["skips"] = {};
+  readonly #recentSkips = new RecentMap<true>(MAX_RECENT_SKIPS);
+  readonly #startedAt = now();
+  readonly #listener: TallyListener;
+
+  constructor(listener: TallyListener) {
+    this.#listener = listener;
+  }
+
+  get counts(): Counts {
+    const [failures, skips] = [{ ...this.#failures }, { ...this.#skips }];
+    return { ...this.#counts, failures, skips, queued: this.queued, elapsedMs: now() - this.#startedAt };
+  }
+
+  skip({ url, referrer }: Pick<Task, "url" | "referrer">, reason: SkipReason, message?: string): void {
+    if (this.#recentSkips.get(url)) return;
+    this.#recentSkips.set(url, true);
+    this.#skips[reason] = (this.#skips[reason] ?? 0) + 1;
+    this.#listener.onSkip(message ? { url, reason, referrer, message } : { url, reason, referrer });
+  }
+
+  count({ record, verdict, rowCount, unhandled }: Outcome): void {
+    const counts = this.#counts;
+    counts.emitted += rowCount;
+    counts.bytes += record.bytes;
+    if (unhandled) this.noteUnhandled(record.url, unhandled);
+    if (verdict === "skipped") this.skip(record, "callback");
+    else counts.done++;
+    if (!record.error) return;
+    counts.failed++;
+    this.#failures[record.error] = (this.#failures[record.error] ?? 0) + 1;
+  }
+
+  noteUnhandled(url: string, stack: string): void {
+    this.unhandledErrors++;
+    this.#listener.onUnhandled(url, stack);
+  }
+}

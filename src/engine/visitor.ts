@@ -1,0 +1,235 @@
+import { isHtmlType, mediaTypeOf } from "../formats/media-type.ts";
+import { hostnameOf, originOf, pathOf } from "../formats/url.ts";
+import type { SkipReason } from "../model/errors.ts";
+import type { Reply } from "../model/fetcher.ts";
+import type { Result } from "../model/output.ts";
+import { isSeed, requestKey, seenKey, type Task } from "../model/request.ts";
+import { backoffMs } from "../model/retry.ts";
+import type { Finished } from "../model/store.ts";
+import { Admission } from "./admission.ts";
+import { type Attempt, attempt, finalAttempt } from "./attempt.ts";
+import type { Committer } from "./committer.ts";
+import type { Dispatcher } from "./dispatcher.ts";
+import type { Frontier } from "./frontier.ts";
+import type { Job, JobRunner } from "./job.ts";
+import { nextHop } from "./redirect.ts";
+import type { Robots, RobotsGate } from "./robots-gate.ts";
+import { countOutcome, type Run } from "./run.ts";
+import type { Scope } from "./scope.ts";
+import { WaitingRoom } from "./waiting-room.ts";
+
+/** Or one line in a robots.txt could stall a crawl for years. */
+const MAX_CRAWL_DELAY_MS = 5 * 60_000;
+
+export interface VisitorParts {
+  scope: Scope;
+  robots: RobotsGate;
+  frontier: Frontier;
+  dispatcher: Dispatcher;
+  committer: Committer;
+  /** Called whenever a job has stopped being active. */
+  onRest(): void;
+}
+
+/** A POST, a labelled request and a revisit reach their callbacks even if their page has a record. */
+const isAlwaysDelivered = ({ init }: Task): boolean =>
+  Boolean(init && (init.method || init.label !== undefined || init.revisit));
+
+/** Takes each job from the store to its result: robots.txt, a slot, the request, redirects, retries, processing. */
+export class Visitor implements JobRunner {
+  /** Jobs that are being fetched or processed. */
+  active = 0;
+  readonly #run: Run;
+  readonly #parts: VisitorParts;
+  readonly #admission: Admission;
+  readonly #waitingRoom: WaitingRoom;
+  readonly #keepsExchanges: boolean;
+
+  constructor(run: Run, parts: VisitorParts) {
+    this.#run = run;
+    this.#parts = parts;
+    this.#admission = new Admission(run, parts.scope, parts.frontier);
+    this.#waitingRoom = new WaitingRoom(run.sites, (job) => parts.dispatcher.enqueue(job.turn.host, job, true));
+    this.#keepsExchanges = run.outputs.some((output) => output.needsExchanges);
+  }
+
+  /** Queues a job for a slot, once its origin's robots.txt allows it. */
+  accept(job: Job): void {
+    const { settings } = this.#run;
+    const needsRobots = !settings.ignoreRobots || (settings.sitemaps && isSeed(job.task));
+    const origin = originOf(job.task.url);
+    const robots = needsRobots ? this.#parts.robots.known(origin) : undefined;
+    if (robots || !needsRobots) this.#applyRobots(job, robots);
+    else
+      this.#parts.robots
+        .load(origin)
+        .then((loaded) => this.#applyRobots(job, loaded))
+        .catch(this.#run.fail);
+  }
+
+  #applyRobots(job: Job, robots: Robots | undefined): void {
+    const { task } = job;
+    const { settings, stopped } = this.#run;
+    if (stopped.aborted) return;
+    if (settings.sitemaps && isSeed(task))
+      this.#admission.admitSitemaps(task, robots?.kind === "rules" ? robots.file.sitemaps : []);
+
+    if (!robots || settings.ignoreRobots) this.#enqueue(job);
+    else if (robots.kind === "private") this.#skip(job, "private-address", robots.address);
+    else if (robots.kind === "rules") {
+      job.turn.host.obeyCrawlDelay(Math.min(robots.file.delayMs, MAX_CRAWL_DELAY_MS));
+      if (robots.allows(pathOf(task.url))) this.#enqueue(job);
+      else this.#skip(job, "robots");
+    } else if (settings.checkLinks && !isSeed(task) && robots.failure.code !== "http-status") {
+      // A link to a host that cannot be reached is a broken link.
+      this.#whileActive(this.#deliver(job, finalAttempt(job, { failure: robots.failure })));
+    } else
+      this.#skip(job, "robots", `robots.txt cannot be read (${robots.failure.code}: ${robots.failure.message})`, true);
+  }
+
+  #enqueue(job: Job): void {
+    this.#parts.dispatcher.enqueue(job.turn.host, job, job.task.redirects !== undefined);
+  }
+
+  isDue(job: Job): boolean {
+    if (!job.turn.isHeld()) {
+      this.#unreserve(job);
+      this.#parts.frontier.leave(job.turn);
+      this.#parts.committer.commitSoon();
+      return false;
+    }
+    if (job.isReserved || job.task.role === "sitemap") return true;
+    if (this.#wasReachedByRedirect(job.task)) {
+      this.#finish(job, { task: job.task });
+      return false;
+    }
+    const room = this.#run.sites.reserve(job.task.site);
+    if (room === "wait") this.#waitingRoom.add(job);
+    else if (room === "site-full") this.#skip(job, "limit");
+    job.isReserved = room === "free";
+    return job.isReserved;
+  }
+
+  /** Spares a second download. A shared store is not asked, since that would cost every page a round trip. */
+  #wasReachedByRedirect(task: Task): boolean {
+    const { store } = this.#run;
+    return !store.isShared && !isAlwaysDelivered(task) && store.isClaimed(requestKey(task)) === true;
+  }
+
+  start(job: Job): void {
+    this.#whileActive(this.#visit(job));
+  }
+
+  #whileActive(work: Promise<void>): void {
+    this.active++;
+    work.then(this.#rest, this.#run.fail);
+  }
+
+  readonly #rest = (): void => {
+    this.active--;
+    this.#parts.onRest();
+  };
+
+  async #visit(job: Job): Promise<void> {
+    const result = await attempt(job, this.#run, this.#parts.dispatcher);
+    if (this.#run.aborted.aborted) return;
+    if (result.kind === "final") await this.#deliver(job, result);
+    else if (result.kind === "redirect") await this.#redirect(job, result);
+    else if (result.kind === "retry") this.#retry(job);
+    else if (result.kind === "private") this.#skip(job, "private-address", result.address);
+    else this.#skip(job, "callback");
+  }
+
+  #retry(job: Job): void {
+    const { dispatcher, frontier, committer } = this.#parts;
+    const wasHead = job.task.role === "check" && !job.needsGet;
+    job.needsGet = true;
+    dispatcher.enqueueLater(job.turn.host, job, wasHead ? 0 : backoffMs(job.retriesMade++));
+    frontier.touch(job.turn);
+    committer.commitSoon();
+  }
+
+  async #redirect(job: Job, { reply, head, location }: Attempt & { kind: "redirect" }): Promise<void> {
+    const hop = nextHop(job.task, head.status, location);
+    if ("code" in hop) return this.#deliver(job, finalAttempt(job, { ...reply, failure: hop }));
+    this.#keepExchange(job, reply);
+    job.task = hop;
+    const reason = this.#parts.scope.refusalOf(hop);
+    if (reason) return this.#skip(job, reason);
+    if (!isAlwaysDelivered(hop) && hop.role !== "sitemap" && (await this.#run.store.isClaimed(requestKey(hop)))) {
+      this.#land(hop);
+      return this.#finish(job, { task: hop });
+    }
+    if (hostnameOf(hop.url) === job.turn.host.name) return this.accept(job);
+
+    // Another process may hold the other host, so the hop goes there through the store.
+    this.#parts.frontier.addWithCommit(hop);
+    this.#finish(job, { task: hop });
+    void this.#parts.committer.commitNow();
+  }
+
+  async #deliver(job: Job, { reply, response }: Attempt & { kind: "final" }): Promise<void> {
+    const { task } = job;
+    const run = this.#run;
+    const key = recordKey(task, reply);
+    const isFirst = key !== undefined && (await run.store.claim(key, job.queued));
+    this.#land(task);
+    if (key !== undefined && !isFirst && !isAlwaysDelivered(task))
+      return this.#finish(job, { task, spool: reply.spool });
+
+    const outcome = await run.processor.process(response);
+    if (run.aborted.aborted) return;
+    run.debug?.replay(outcome);
+    this.#admission.admitAll(task, outcome);
+    this.#keepExchange(job, reply);
+    const isFailed = outcome.record.error !== undefined;
+    if (task.role === "sitemap") {
+      if (isFailed) run.warn(`cannot read the sitemap ${task.url}: ${outcome.record.message}`);
+      return this.#finish(job, { task }, { isFailed });
+    }
+    const isPage = countOutcome(run, task.site, outcome);
+    const result = { task, outcome, timings: reply.timings, spool: reply.spool };
+    this.#finish(job, result, { isPage, isFailed, claimed: isFirst ? key : undefined });
+  }
+
+  #land(task: Task): void {
+    if (!task.redirects || !isSeed(task)) return;
+    const landing: [string, string] = [task.redirects[0].url, task.url];
+    if (this.#parts.scope.land(task.site, landing)) this.#run.sites.addLanding(task.site, landing);
+  }
+
+  #keepExchange(job: Job, reply: Reply): void {
+    if (!this.#keepsExchanges || !reply.head || job.task.role === "sitemap" || job.task.role === "check") return;
+    job.exchanges ??= [];
+    job.exchanges.push({ url: job.task.url, method: job.method, date: new Date().toISOString(), reply });
+  }
+
+  #skip(job: Job, reason: SkipReason, message?: string, isFailed = false): void {
+    this.#run.tally.skip(job.task, reason, message);
+    this.#finish(job, { task: job.task }, { isSkipped: !job.task.redirects, isFailed });
+  }
+
+  #finish(
+    job: Job,
+    result: Result,
+    { isPage = false, isSkipped = false, isFailed = false, claimed }: Partial<Finished> = {},
+  ): void {
+    this.#unreserve(job);
+    if (job.exchanges) result.exchanges = job.exchanges;
+    this.#parts.frontier.finish(job.turn, { task: job.queued, isPage, isSkipped, isFailed, claimed });
+    this.#parts.committer.add(result);
+  }
+
+  #unreserve(job: Job): void {
+    if (job.isReserved) this.#run.sites.release(job.task.site);
+    job.isReserved = false;
+    this.#waitingRoom.reconsider(job.task.site);
+  }
+}
+
+/** The key that may have only one record. HTML met as an asset leaves the page's own key free, for its links' sake. */
+function recordKey(task: Task, { head, failure }: Reply): string | undefined {
+  if (task.role === "sitemap" || failure?.code === "redirect") return undefined;
+  const isHtmlAsset = task.role && head?.status === 200 && isHtmlType(mediaTypeOf(head.headers["content-type"]));
+  return isHtmlAsset ? seenKey(task) : requestKey(task);
+}

@@ -1,0 +1,102 @@
+import { readFileSync } from "node:fs";
+import type { Document } from "domhandler";
+import { decodeText, encodingOf } from "../formats/charset.ts";
+import { decodeContent } from "../formats/content-coding.ts";
+import { tooLarge } from "../formats/content-error.ts";
+import { HtmlDocument } from "../formats/html/document.ts";
+import { isHtmlType, isUnknownType, isXmlType, looksLikeHtml, mediaTypeOf } from "../formats/media-type.ts";
+import { parseHref, resolveUrl } from "../formats/url.ts";
+import { htmlparser2 } from "../formats/xml.ts";
+import type { Response } from "../model/outcome.ts";
+import { XPathView } from "./xpath.ts";
+
+const NO_BYTES = Buffer.alloc(0);
+
+/** Bytes that have crossed threads are no longer a Buffer. */
+export const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+
+/** A response's body, and the views of it. Each is made when first asked for. */
+export class Content {
+  readonly response: Response;
+  readonly mediaType: string;
+  /** Where a spooled body is now. */
+  path: string | undefined;
+  readonly #maxBytes: number;
+  #bytes: Buffer | undefined;
+  #html: HtmlDocument | null | undefined;
+  #xml: Document | undefined;
+  #xpath: XPathView | undefined;
+
+  constructor(response: Response, maxBytes: number) {
+    this.response = response;
+    this.mediaType = mediaTypeOf(response.headers["content-type"]);
+    this.path = response.spool?.path;
+    this.#maxBytes = maxBytes;
+  }
+
+  /** Decoded. Throws a ContentError if that cannot be done. */
+  get bytes(): Buffer {
+    const { body, coding, spool } = this.response;
+    if (spool && spool.bytes > this.#maxBytes) throw tooLarge(this.#maxBytes);
+    this.#bytes ??= this.path
+      ? readFileSync(this.path)
+      : body
+        ? decodeContent(asBuffer(body), coding, this.#maxBytes)
+        : NO_BYTES;
+    return this.#bytes;
+  }
+
+  get size(): number {
+    return this.response.spool?.bytes ?? this.bytes.length;
+  }
+
+  /** Absent unless it is an HTML page. Assets are never parsed. */
+  get html(): HtmlDocument | undefined {
+    if (this.#html === undefined) {
+      const { body, task, headers } = this.response;
+      const isHtml =
+        body &&
+        !task.role &&
+        (isHtmlType(this.mediaType) || (isUnknownType(this.mediaType) && looksLikeHtml(this.bytes)));
+      this.#html = isHtml
+        ? new HtmlDocument(this.bytes, encodingOf(this.bytes, headers["content-type"], true), task.url)
+        : null;
+    }
+    return this.#html ?? undefined;
+  }
+
+  get isXml(): boolean {
+    if (this.html || this.response.task.role) return false;
+    return (
+      isXmlType(this.mediaType) ||
+      (!this.path && /^(?:\xEF\xBB\xBF)?\s*<\?xml\s/.test(this.bytes.toString("latin1", 0, 64)))
+    );
+  }
+
+  /** The tree of an HTML or XML body. */
+  get tree(): Document | undefined {
+    if (this.html) return this.html.tree;
+    if (this.isXml) this.#xml ??= htmlparser2().parseDocument(this.text(), { xmlMode: true });
+    return this.#xml;
+  }
+
+  get xpath(): XPathView | undefined {
+    const { tree } = this;
+    if (tree) this.#xpath ??= new XPathView(tree);
+    return this.#xpath;
+  }
+
+  text(): string {
+    if (this.html) return this.html.bytes.toString();
+    return decodeText(this.bytes, encodingOf(this.bytes, this.response.headers["content-type"], false));
+  }
+
+  /** The URL to request for `href`, if it is an http(s) link. */
+  linkTo(href: string): string | undefined {
+    return this.html ? this.html.linkTo(href) : resolveUrl(href, this.response.task.url);
+  }
+
+  absolute(href: string): string | undefined {
+    return this.html ? this.html.absolute(href) : parseHref(href, this.response.task.url)?.href;
+  }
+}

@@ -1,0 +1,71 @@
+import type { Document, Element, ParentNode } from "domhandler";
+import { forEachElement, isElement } from "../formats/html/nodes.ts";
+import { collapseSpaces, textContent } from "../formats/html/text.ts";
+import type { FilePart, FormFields, RequestInit } from "../model/request.ts";
+import { encodeMultipart, type FormEntry, formEntries, toQuery } from "../model/request-body.ts";
+import { selectAll } from "./selectors.ts";
+
+export type SubmitFields = Record<string, FormFields[string] | FilePart>;
+
+const attribute = (element: Element | undefined, name: string): string | undefined => element?.attribs[name];
+const typeOf = (control: Element): string =>
+  (attribute(control, "type") ?? (control.name === "button" ? "submit" : "")).toLowerCase();
+
+/** The request that pressing Enter in a form would make (HTML Standard, 4.10.21), with `fields` filled in. */
+export function submission(
+  form: Element,
+  document: Document,
+  fields: SubmitFields,
+  resolve: (href: string) => string | undefined,
+): { url: string | undefined; init: RequestInit<never> } {
+  const controls = controlsOf(form, document);
+  const buttons = controls.filter((control) => typeOf(control) === "submit");
+  const button = buttons.find((control) => Object.hasOwn(fields, control.attribs.name)) ?? buttons[0];
+  const setting = (name: string): string => attribute(button, `form${name}`) ?? attribute(form, name) ?? "";
+  const entries = [
+    ...controls
+      .filter((control) => control.attribs.name && !Object.hasOwn(fields, control.attribs.name))
+      .flatMap((control) => valuesOf(control, button).map((value): FormEntry => [control.attribs.name, value])),
+    ...formEntries(fields),
+  ];
+
+  const url = resolve(setting("action").trim());
+  if (setting("method").toLowerCase() !== "post")
+    return { url: url && `${url.split("?")[0]}?${toQuery(entries)}`, init: {} };
+  if (setting("enctype").toLowerCase() !== "multipart/form-data") return { url, init: { form: toQuery(entries) } };
+  const { bytes, contentType } = encodeMultipart(entries);
+  return { url, init: { body: bytes, headers: { "content-type": contentType } } };
+}
+
+function controlsOf(form: Element, document: Document): Element[] {
+  // A form written straight inside a table is left empty by the parser, and its controls come after it.
+  const isHollow =
+    form.children.length === 0 &&
+    form.parent &&
+    isElement(form.parent) &&
+    /^(?:table|tbody|tr)$/.test(form.parent.name);
+  const inside = new Set(selectAll(isHollow ? (form.parent as ParentNode) : form, "input, select, textarea, button"));
+  const disabled = new Set(selectAll(document, "[disabled], fieldset[disabled] *"));
+  const controls: Element[] = [];
+  forEachElement(document, (element) => {
+    if (!/^(?:input|select|textarea|button)$/.test(element.name) || disabled.has(element)) return;
+    const owner = attribute(element, "form");
+    if (owner === undefined ? inside.has(element) : owner === attribute(form, "id")) controls.push(element);
+  });
+  return controls;
+}
+
+function valuesOf(control: Element, pressed: Element | undefined): string[] {
+  if (control.name === "textarea") return [textContent(control).replaceAll("\n", "\r\n")];
+  if (control.name === "select") {
+    const selected = selectAll(control, "option[selected]:not([disabled])");
+    const single = selected.at(-1) ?? selectAll(control, "option:not([disabled])")[0];
+    const options = attribute(control, "multiple") !== undefined ? selected : single ? [single] : [];
+    return options.map((option) => attribute(option, "value") ?? collapseSpaces(textContent(option)).trim());
+  }
+  const type = typeOf(control);
+  if (type === "checkbox" || type === "radio")
+    return attribute(control, "checked") === undefined ? [] : [attribute(control, "value") ?? "on"];
+  const isSent = type === "submit" ? control === pressed : !/^(?:button|reset|image|file)$/.test(type);
+  return isSent ? [attribute(control, "value") ?? ""] : [];
+}

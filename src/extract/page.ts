@@ -1,0 +1,144 @@
+import type { CheerioAPI } from "cheerio";
+import { Text } from "domhandler";
+import { isElement } from "../formats/html/nodes.ts";
+import { lazyPackage } from "../formats/lazy-package.ts";
+import { UsageError } from "../model/errors.ts";
+import type { Timings } from "../model/fetcher.ts";
+import type { Effects, Outcome } from "../model/outcome.ts";
+import type { Extracted, Extras, FieldSelectors, Link, PageRecord } from "../model/record.ts";
+import type { RequestInit, UserData } from "../model/request.ts";
+import { storeInit } from "../model/request-body.ts";
+import type { Content } from "./content.ts";
+import { Element } from "./element.ts";
+import { type SubmitFields, submission } from "./form.ts";
+import { linksOf } from "./references.ts";
+import { Request } from "./request.ts";
+
+const cheerio = lazyPackage<typeof import("cheerio/slim")>("cheerio/slim");
+
+/** A response as callbacks see it. Its body is parsed only as far as they ask. */
+export class Page<Item = unknown, Data = UserData> {
+  /** The final URL, after redirects. */
+  readonly url: string;
+  readonly status: number;
+  /** Lower-case names. Repeated headers are joined by commas, except `set-cookie`, which has a line for each. */
+  readonly headers: Readonly<Record<string, string | undefined>>;
+  /** @internal */
+  readonly content: Content;
+  /** @internal */
+  readonly effects: Effects;
+  /** @internal */
+  readonly outcome: Outcome;
+  #request: Request<Data> | undefined;
+  #links: Link[] | undefined;
+  #cheerio: CheerioAPI | undefined;
+
+  /** @internal */
+  constructor(content: Content, effects: Effects, outcome: Outcome) {
+    const { task, status, headers } = content.response;
+    this.url = task.url;
+    this.status = status ?? 0;
+    this.headers = headers;
+    this.content = content;
+    this.effects = effects;
+    this.outcome = outcome;
+  }
+
+  get request(): Request<Data> {
+    this.#request ??= new Request(this.content.response.task);
+    return this.#request;
+  }
+
+  /** The `data` that was given with this page's request. */
+  get data(): Data {
+    return this.request.data;
+  }
+
+  /** The page's record, with what the `with` and `field` options add. */
+  get record(): PageRecord & Partial<Extras> & Record<string, unknown> {
+    return this.outcome.record as PageRecord & Record<string, unknown>;
+  }
+
+  /** How long the request took. Absent for archived and cached pages. */
+  get timings(): Timings | undefined {
+    return this.content.response.timings;
+  }
+
+  /** The body, decompressed. It is empty in `onResponseHeaders`. */
+  get body(): Buffer {
+    return this.content.bytes;
+  }
+
+  /** The body as text, in the character set that a browser would pick. */
+  text(): string {
+    return this.content.text();
+  }
+
+  json<Value = unknown>(): Value {
+    return JSON.parse(this.text());
+  }
+
+  /** The page's http(s) links with their text. */
+  get links(): Link[] {
+    const { html } = this.content;
+    this.#links ??= html ? linksOf(html) : [];
+    return this.#links;
+  }
+
+  /** Cheerio, over the same tree that selectors see. */
+  get $(): CheerioAPI {
+    const xml = { xmlMode: this.content.isXml, encodeEntities: "utf8" } as const;
+    this.#cheerio ??= cheerio().load((this.content.tree ?? "") as string, { xml });
+    return this.#cheerio;
+  }
+
+  /** Every element that a selector matches. */
+  all(css: string): Element[] {
+    return this.root?.all(css) ?? [];
+  }
+
+  /** Fills an object from selectors, as `Element.extract` does. */
+  extract<const Selectors extends FieldSelectors>(selectors: Selectors): Extracted<Selectors> {
+    return (this.root ?? new Element(new Text(""), this.content)).extract(selectors);
+  }
+
+  /** @internal */
+  get root(): Element | undefined {
+    const { tree } = this.content;
+    return tree && new Element(tree, this.content);
+  }
+
+  /** Makes a link absolute, as a browser would. Gives nothing for one that is missing or broken. */
+  resolve(href: string | null | undefined): string | undefined {
+    return href == null ? undefined : this.content.absolute(href);
+  }
+
+  /** Sends an item to the output. */
+  emit(item: Item): void {
+    this.effects.items.push(item);
+  }
+
+  /** Queues a link, subject to scope, filters and the seen set. Does nothing for a missing or non-http(s) one. */
+  visit(url: string | URL | null | undefined, init?: RequestInit<Data>): void {
+    const target = url == null ? undefined : this.content.linkTo(String(url));
+    if (target) this.effects.visits.push({ url: target, init: init && storeInit(init) });
+  }
+
+  /** Submits a form, given as an element or a selector, with its own values and these `fields` over them. */
+  submit(form: Element | string, fields: SubmitFields = {}, init: RequestInit<Data> = {}): void {
+    const { tree } = this.content;
+    const node = (typeof form === "string" ? this.all(form)[0] : form)?.node;
+    if (!tree || !node || !isElement(node) || node.name !== "form") {
+      throw new UsageError(
+        `submit needs a <form>, and ${typeof form === "string" ? `"${form}"` : "this element"} is none`,
+      );
+    }
+    const request = submission(node, tree, fields, (action) => (action ? this.content.linkTo(action) : this.url));
+    this.visit(request.url, { ...request.init, ...init, headers: { ...request.init.headers, ...init.headers } });
+  }
+
+  /** Runs no more callbacks for this page and gives it no record. In `onResponseHeaders` it also stops the download. */
+  skip(): void {
+    this.effects.isSkipped = true;
+  }
+}

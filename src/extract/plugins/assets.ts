@@ -1,0 +1,15 @@
+import { assetsOf } from "../references.ts";
+import type { Plugin } from "../scraper.ts";
+
+/** Queues each page's images, scripts and stylesheets. */
+export const queueAssets: Plugin = (crawler) =>
+  crawler.onResponse(({ content: { html }, outcome }) => {
+    if (html) outcome.assets = assetsOf(html);
+  });
+
+/** Tells the broken-link output all that each page points to, repeats of other pages' links included. */
+export const noteReferences: Plugin = (crawler) =>
+  crawler.onResponse(({ links, outcome }) => {
+    const references = new Set([...links.map((link) => link.url), ...(outcome.assets ?? [])]);
+    outcome.notes = { ...outcome.notes, references: [...references] };
+  });

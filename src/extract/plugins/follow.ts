@@ -1,0 +1,50 @@
+import type { HtmlDocument } from "../../formats/html/document.ts";
+import { attributeValue } from "../../formats/html/tokenizer.ts";
+import type { Task } from "../../model/request.ts";
+import type { Plugin } from "../scraper.ts";
+import { checkSelector, selectAll } from "../selectors.ts";
+import { ReportedLinks } from "./reported-links.ts";
+
+const HASH = 0x23;
+
+/** Follows every link of every page. */
+export const followAll: Plugin = (crawler) => {
+  const reported = new ReportedLinks();
+  crawler.onResponse(({ content, outcome }) => {
+    const { html } = content;
+    if (html) outcome.links = newLinksOf(html, content.response.task, reported);
+  });
+};
+
+function newLinksOf(html: HtmlDocument, task: Task, reported: ReportedLinks): string[] {
+  const { bytes, scan } = html;
+  const { hrefSpans } = scan;
+  const links: string[] = [];
+  const add = (href: string): void => {
+    const url = html.linkTo(href);
+    if (url) links.push(url);
+  };
+  // A seed's redirect can still widen the scope, so what was refused to a seed is offered once more.
+  reported.beginPage(`${task.site} ${task.depth === 0} ${html.encoding}`, html.baseUrl);
+  for (let index = 0; index < hrefSpans.length; index += 2) {
+    const start = hrefSpans[index];
+    const end = hrefSpans[index + 1];
+    if (bytes[start] === HASH && scan.base === undefined) continue;
+    if (reported.isNew(bytes, start, end)) add(attributeValue(bytes, start, end));
+  }
+  for (const href of scan.hrefs) add(href);
+  return links;
+}
+
+/** Follows the links that a selector matches, and those inside its other matches. */
+export function followSelected(css: string): Plugin {
+  checkSelector(css);
+  return (crawler) =>
+    crawler.onResponse(({ content: { html }, outcome }) => {
+      if (!html) return;
+      const anchors = selectAll(html.tree, css).flatMap((match) =>
+        "href" in match.attribs ? match : selectAll(match, "a[href]"),
+      );
+      outcome.links = anchors.flatMap((anchor) => html.linkTo(anchor.attribs.href) ?? []);
+    });
+}

@@ -1,0 +1,145 @@
+import { ContentError } from "../formats/content-error.ts";
+import { isSuccess } from "../formats/http-message.ts";
+import { toJsonLine } from "../formats/printable.ts";
+import { MAX_SITEMAP_BYTES, parseSitemap } from "../formats/sitemap.ts";
+import { resolveUrl } from "../formats/url.ts";
+import { now } from "../model/clock.ts";
+import { callbackFailure, type Failure, JobError } from "../model/errors.ts";
+import type { Settings } from "../model/options.ts";
+import { type Effects, type Outcome, type Response, recordOf } from "../model/outcome.ts";
+import { statusMessage } from "../model/retry.ts";
+import { Content } from "./content.ts";
+import { Page } from "./page.ts";
+import { appliesTo, type ElementHook, type Hooks } from "./scraper.ts";
+
+export const noEffects = (): Effects => ({ items: [], visits: [], isSkipped: false });
+export const emptyOutcome = (response: Response): Outcome => ({
+  record: recordOf(response),
+  verdict: "kept",
+  rowCount: 0,
+});
+
+/** Does all of a page's CPU work. It is the same on every thread, and runs without a pause unless a callback is async. */
+export async function processResponse(response: Response, hooks: Hooks, settings: Settings): Promise<Outcome> {
+  const isSitemap = response.task.role === "sitemap";
+  const content = new Content(response, isSitemap ? MAX_SITEMAP_BYTES : settings.maxBodyBytes);
+  const page = new Page(content, response.early ?? noEffects(), emptyOutcome(response));
+  const { effects, outcome } = page;
+  if (settings.debug) outcome.trace = [];
+
+  let failure = effects.isSkipped ? undefined : (effects.failure ?? failureOf(page));
+  try {
+    if (!failure && isSitemap) readSitemap(page);
+    else if (!failure) for (const pending of pageCallbacks(page, hooks)) await pending;
+    if (!failure) setRows(page, settings);
+  } catch (error) {
+    failure = toFailure(error);
+  }
+  if (failure) {
+    await reportFailure(page, failure, isSitemap ? [] : hooks.error);
+    setRowsAfterFailure(page, settings);
+  }
+  if (effects.visits.length > 0) outcome.visits = effects.visits;
+  return outcome;
+}
+
+/** A bad status explains a response better than whatever else is wrong with its body. */
+function failureOf({ content, record, status }: Page): Failure | undefined {
+  let { failure } = content.response;
+  try {
+    record.bytes = content.size;
+  } catch (error) {
+    failure = toFailure(error);
+  }
+  const isBadStatus =
+    status !== 0 && !isSuccess(status) && failure?.code !== "redirect" && failure?.code !== "callback";
+  return isBadStatus ? { code: "http-status", message: statusMessage(status) } : failure;
+}
+
+function toFailure(error: unknown): Failure {
+  if (error instanceof JobError) throw error;
+  return error instanceof ContentError ? { code: error.code, message: error.message } : callbackFailure(error);
+}
+
+/** Calls a page's callbacks in their order, and yields the promises of the async ones. */
+function* pageCallbacks(page: Page, hooks: Hooks): Generator<Promise<unknown>> {
+  const { effects, content, outcome } = page;
+  const label = content.response.task.init?.label;
+  outcome.trace?.push([now(), "response", `${page.status}, ${page.record.bytes} bytes`]);
+  for (const stage of ["response", "html", "xml", "scraped"] as const) {
+    for (const hook of hooks[stage]) {
+      if (effects.isSkipped) return;
+      if (!appliesTo(hook, label)) continue;
+      if (stage === "html" || stage === "xml") yield* elementCallbacks(page, stage, hook as ElementHook);
+      else {
+        const result = (hook as Hooks["response"][number]).run(page);
+        if (isThenable(result)) yield result;
+      }
+    }
+  }
+  outcome.trace?.push([now(), "scraped"]);
+}
+
+function* elementCallbacks(
+  page: Page,
+  stage: "html" | "xml",
+  { selector, run }: ElementHook,
+): Generator<Promise<unknown>> {
+  const elements = stage === "xml" ? page.root?.xpath(selector) : page.content.html && page.all(selector);
+  for (const element of elements ?? []) {
+    if (page.effects.isSkipped) return;
+    page.outcome.trace?.push([now(), stage, selector]);
+    const result = run(element, page);
+    if (isThenable(result)) yield result;
+  }
+}
+
+const isThenable = (value: unknown): value is Promise<unknown> =>
+  typeof (value as Promise<unknown> | undefined)?.then === "function";
+
+async function reportFailure(page: Page, failure: Failure, hooks: Hooks["error"]): Promise<void> {
+  const { outcome, request } = page;
+  outcome.verdict = "kept";
+  outcome.record.error = failure.code;
+  outcome.record.message = failure.message;
+  outcome.trace?.push([now(), "error", `${failure.code}: ${failure.message}`]);
+  const handlers = hooks.filter((hook) => appliesTo(hook, request.label));
+  if (handlers.length === 0 && failure.stack) outcome.unhandled = failure.stack;
+  try {
+    for (const { run } of handlers) await run({ ...failure, request, page: page.status === 0 ? undefined : page });
+  } catch (error) {
+    outcome.unhandled = toFailure(error).stack ?? String(error);
+  }
+}
+
+function readSitemap({ body, url, outcome }: Page): void {
+  const { pages, sitemaps } = parseSitemap(body);
+  outcome.links = pages.flatMap((href) => resolveUrl(href, url) ?? []);
+  outcome.sitemaps = sitemaps.flatMap((href) => resolveUrl(href, url) ?? []);
+}
+
+/** Throws if an item cannot be written as JSON, which fails its page. */
+function setRows({ outcome, effects, content }: Page, settings: Settings): void {
+  const { record } = outcome;
+  if (effects.isSkipped && outcome.verdict === "kept" && !record.error) outcome.verdict = "skipped";
+  const givesItems = settings.rows === "items" || (settings.each !== undefined && !record.error);
+  const rows = givesItems ? effects.items : outcome.verdict === "kept" ? [record] : [];
+  const isJson = settings.format === "jsonl";
+  if (isJson) outcome.json = rows.map(toJsonLine).join("");
+  if (settings.isStreamed || settings.format === "csv" || settings.format === "db") outcome.rows = rows;
+  else if (isJson) {
+    // The extras are in the JSON, and need not cross threads twice.
+    const { bytes, file, error, message } = record;
+    outcome.record = { ...recordOf(content.response), bytes, file, error, message };
+  }
+  outcome.rowCount = rows.length;
+}
+
+function setRowsAfterFailure(page: Page, settings: Settings): void {
+  try {
+    setRows(page, settings);
+  } catch {
+    page.effects.items.length = 0;
+    setRows(page, settings);
+  }
+}

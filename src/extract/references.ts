@@ -1,0 +1,52 @@
+import type { Element } from "domhandler";
+import type { HtmlDocument } from "../formats/html/document.ts";
+import { forEachElement } from "../formats/html/nodes.ts";
+import { collapseSpaces, textContent } from "../formats/html/text.ts";
+import type { Link } from "../model/record.ts";
+
+// What a page points to. Only http(s) addresses count, and they come back absolute, with no fragment.
+
+function collect(
+  html: HtmlDocument,
+  hrefOf: (element: Element) => string | undefined,
+  textOf: (element: Element) => string,
+): Link[] {
+  const links: Link[] = [];
+  forEachElement(html.tree, (element) => {
+    const href = hrefOf(element);
+    const url = href === undefined || href.trimStart().startsWith("#") ? undefined : html.linkTo(href);
+    if (url) links.push({ url, text: collapseSpaces(textOf(element)).trim() });
+  });
+  return links;
+}
+
+const altOf = (element: Element): string => element.attribs.alt ?? "";
+
+export function linksOf(html: HtmlDocument): Link[] {
+  return collect(
+    html,
+    (element) => (element.name === "a" || element.name === "area" ? element.attribs.href : undefined),
+    (element) => (element.name === "a" ? textContent(element) : altOf(element)),
+  );
+}
+
+export function imagesOf(html: HtmlDocument): Link[] {
+  return collect(html, (element) => (element.name === "img" && element.attribs.src?.trim()) || undefined, altOf);
+}
+
+/** The page's images, scripts and stylesheets. */
+export function assetsOf(html: HtmlDocument): string[] {
+  const hrefs: (string | undefined)[] = [];
+  forEachElement(html.tree, (element) => {
+    const { name } = element;
+    if (name === "img" || name === "script") hrefs.push(element.attribs.src);
+    if (name === "link" && /(?:^|[\s-])(?:stylesheet|icon|modulepreload)(?:\s|$)/i.test(element.attribs.rel ?? ""))
+      hrefs.push(element.attribs.href);
+    if (name === "img" || name === "source") {
+      // A candidate is a run with no spaces, then perhaps a size. Commas at its ends only part it from the next.
+      for (const [, href] of (element.attribs.srcset ?? "").matchAll(/([^\s,]\S*)(?:(?<=,)|[^,]*)/g))
+        hrefs.push(href.replace(/,$/, ""));
+    }
+  });
+  return [...new Set(hrefs.flatMap((href) => (href?.trim() && html.linkTo(href)) || []))];
+}

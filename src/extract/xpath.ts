@@ -1,0 +1,133 @@
+import { type AnyNode, type Document, Text } from "domhandler";
+import { isElement } from "../formats/html/nodes.ts";
+import { lazyPackage } from "../formats/lazy-package.ts";
+import { localName } from "../formats/xml.ts";
+import { messageOf, UsageError } from "../model/errors.ts";
+
+const fontoxpath = lazyPackage<typeof import("fontoxpath")>("fontoxpath");
+
+const ELEMENT = 1;
+const ATTRIBUTE = 2;
+
+/** A prefix stands for itself and a default namespace for none, so `//url/loc` and `//dc:creator` work as written. */
+const OPTIONS = { namespaceResolver: (prefix: string): string | null => prefix || null };
+
+/** As much of a DOM node as fontoxpath reads. */
+class DomNode {
+  readonly source: AnyNode;
+  readonly nodeType: number;
+  readonly nodeName: string;
+  readonly localName: string;
+  readonly prefix: string | null;
+  readonly namespaceURI: string | null;
+  readonly parentNode: DomNode | null;
+  readonly childNodes: DomNode[] = [];
+  previousSibling: DomNode | null = null;
+  nextSibling: DomNode | null = null;
+  #attributes: DomNode[] | undefined;
+
+  constructor(source: AnyNode, nodeType: number, name: string, parentNode: DomNode | null) {
+    this.source = source;
+    this.nodeType = nodeType;
+    this.nodeName = name;
+    this.localName = localName(name);
+    this.namespaceURI = this.prefix = name === this.localName ? null : name.slice(0, name.indexOf(":"));
+    this.parentNode = parentNode;
+  }
+
+  get name(): string {
+    return this.nodeName;
+  }
+
+  get ownerElement(): DomNode | null {
+    return this.parentNode;
+  }
+
+  get data(): string {
+    return "data" in this.source ? this.source.data : "";
+  }
+
+  get value(): string {
+    return this.data;
+  }
+
+  get firstChild(): DomNode | null {
+    return this.childNodes[0] ?? null;
+  }
+
+  get lastChild(): DomNode | null {
+    return this.childNodes.at(-1) ?? null;
+  }
+
+  get attributes(): DomNode[] {
+    const entries = isElement(this.source) ? Object.entries(this.source.attribs) : [];
+    this.#attributes ??= entries.map(([name, value]) => new DomNode(new Text(value), ATTRIBUTE, name, this));
+    return this.#attributes;
+  }
+
+  getAttribute(name: string): string | null {
+    return isElement(this.source) ? (this.source.attribs[name] ?? null) : null;
+  }
+}
+
+/** Evaluates XPath over one document, HTML or XML. */
+export class XPathView {
+  readonly #nodes = new Map<AnyNode, DomNode>();
+
+  constructor(document: Document) {
+    const root = new DomNode(document, document.nodeType, "", null);
+    this.#nodes.set(document, root);
+    this.#mirror(document.children, root);
+  }
+
+  /** Attributes, strings and numbers come back as text nodes. */
+  select(expression: string, from: AnyNode): AnyNode[] {
+    const { evaluateXPath } = fontoxpath();
+    const results = evaluateXPath(
+      expression,
+      this.#nodes.get(from),
+      null,
+      null,
+      evaluateXPath.ALL_RESULTS_TYPE,
+      OPTIONS,
+    );
+    return (results as unknown[]).map((result) =>
+      result instanceof DomNode ? result.source : new Text(String(result)),
+    );
+  }
+
+  #mirror(children: AnyNode[], parent: DomNode): void {
+    for (const child of children) {
+      if (child.type === "cdata") this.#mirror(child.children, parent);
+      if (child.type === "cdata" || child.type === "directive" || child.type === "root") continue;
+      const node = isElement(child)
+        ? new DomNode(child, ELEMENT, child.name, parent)
+        : new DomNode(child, child.nodeType, "", parent);
+      node.previousSibling = parent.lastChild;
+      if (node.previousSibling) node.previousSibling.nextSibling = node;
+      parent.childNodes.push(node);
+      if (!isElement(child)) continue;
+      this.#nodes.set(child, node);
+      this.#mirror(child.children, node);
+    }
+  }
+}
+
+/** Throws a UsageError that names the expression. */
+export function checkXPath(expression: string): void {
+  try {
+    const { evaluateXPath } = fontoxpath();
+    evaluateXPath(
+      expression,
+      new DomNode(new Text(""), 9, "", null),
+      null,
+      null,
+      evaluateXPath.ALL_RESULTS_TYPE,
+      OPTIONS,
+    );
+  } catch (error) {
+    // Only static errors: the others may be the empty document's doing.
+    const reason = /XPST\d+.*/.exec(messageOf(error))?.[0];
+    if (reason) throw new UsageError(`"${expression}" is not valid XPath: ${reason.slice(0, 120)}`);
+  }
+}

@@ -1,0 +1,17 @@
+export type { Element } from "./extract/element.ts";
+export type { SubmitFields } from "./extract/form.ts";
+export type { Page } from "./extract/page.ts";
+export type { Request } from "./extract/request.ts";
+export type { CrawlError, Plugin, Scraper } from "./extract/scraper.ts";
+export type { Archive } from "./model/archive.ts";
+export { type ErrorCode, JobError, type Skip, type SkipReason, UsageError } from "./model/errors.ts";
+export type { CookieJar, Timings } from "./model/fetcher.ts";
+export type { Json } from "./model/json.ts";
+export type { HostLimit, Options } from "./model/options.ts";
+export type { BrokenLink, Progress, Summary } from "./model/progress.ts";
+export type { Extra, Extracted, FieldSelectors, Link, PageMeta, PageRecord } from "./model/record.ts";
+export { type FilePart, type FormFields, ignoresSeen, type RequestInit, seenKey, type Task } from "./model/request.ts";
+export type { Commit, Demand, Finished, HostUpdate, Store, StoreOptions, Supply, Turn } from "./model/store.ts";
+export { MemoryStore } from "./stores/memory.ts";
+export { Crawler, type CrawlRecord, crawl } from "./wiring/crawler.ts";
+export type { Input, Seed } from "./wiring/seeds.ts";

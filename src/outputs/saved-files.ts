@@ -1,0 +1,64 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, open, readdir, rm } from "node:fs/promises";
+import { hostname } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { cannotWrite } from "../model/errors.ts";
+import type { Output, Result } from "../model/output.ts";
+import { isRunning } from "../system/process-id.ts";
+
+const DRAFT_PREFIX = `.incomplete-${hostname()}-`;
+const PARALLEL_SYNCS = 32;
+
+export const newDraftFolder = (folder: string): string =>
+  join(folder, `${DRAFT_PREFIX}${process.pid}-${randomUUID().slice(0, 8)}`);
+
+/**
+ * Looks after the folder that pages are saved in. The files themselves are written as pages are processed. They need no
+ * mark: a page that is fetched again gets the same name.
+ */
+export class SavedFilesOutput implements Output {
+  readonly name = "saved-files";
+  readonly #draftFolder: string;
+
+  constructor(draftFolder: string) {
+    this.#draftFolder = draftFolder;
+  }
+
+  /** Also clears away what killed crawls were in the middle of writing. */
+  async open(): Promise<void> {
+    const folder = dirname(this.#draftFolder);
+    try {
+      await mkdir(this.#draftFolder, { recursive: true });
+      for (const name of await readdir(folder)) {
+        const pid =
+          name.startsWith(DRAFT_PREFIX) &&
+          name !== basename(this.#draftFolder) &&
+          Number.parseInt(name.slice(DRAFT_PREFIX.length), 10);
+        if (pid && !isRunning(pid)) await rm(join(folder, name), { recursive: true, force: true });
+      }
+    } catch (error) {
+      throw cannotWrite(`in the folder ${folder}`, error);
+    }
+  }
+
+  async write(results: readonly Result[], sync: boolean): Promise<undefined> {
+    for (const { spool, outcome } of results) if (spool && !outcome?.record.file) await rm(spool.path, { force: true });
+    const files = sync ? results.flatMap(({ outcome }) => outcome?.record.file ?? []) : [];
+    for (let from = 0; from < files.length; from += PARALLEL_SYNCS)
+      await Promise.all(files.slice(from, from + PARALLEL_SYNCS).map(syncFile));
+  }
+
+  async close(): Promise<void> {
+    await rm(this.#draftFolder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+async function syncFile(path: string): Promise<void> {
+  try {
+    const handle = await open(path, "r+");
+    await handle.sync().finally(() => handle.close());
+  } catch (error) {
+    // A callback may have moved the file on.
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw cannotWrite(path, error);
+  }
+}

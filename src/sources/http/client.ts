@@ -1,0 +1,90 @@
+import { hostOf, isHttps, originOf, pathOf } from "../../formats/url.ts";
+import { now } from "../../model/clock.ts";
+import type { Fetcher, OutgoingRequest, Reply } from "../../model/fetcher.ts";
+import { isSafeMethod } from "../../model/request.ts";
+import type { AddressGuard } from "./address-guard.ts";
+import { replyForConnectError } from "./connect-error.ts";
+import { Connection, IdleConnections } from "./connection.ts";
+import { Connector, type TlsSettings } from "./connector.ts";
+import { basicAuthorization, isSocks } from "./proxy.ts";
+import { Transfer, type TransferOwner } from "./transfer.ts";
+
+export interface ClientSettings extends TlsSettings {
+  timeoutMs: number;
+  proxy: string[];
+}
+
+/** Headers that describe the message's framing, which only the client may write. */
+const FRAMING_HEADERS = new Set(["host", "content-length", "transfer-encoding", "connection", "expect", "upgrade"]);
+
+/**
+ * An HTTP/1.1 client for crawling. Stock clients refuse sloppy replies that browsers read, and undici took twice the
+ * CPU time per request.
+ */
+export class HttpClient implements Fetcher, TransferOwner {
+  readonly #connector: Connector;
+  readonly #timeoutMs: number;
+  readonly #proxies: URL[];
+  readonly #idle = new IdleConnections();
+  readonly #transfers = new Set<Transfer>();
+  #requestCount = 0;
+  #isClosed = false;
+
+  constructor(settings: ClientSettings, guard: AddressGuard) {
+    this.#connector = new Connector(guard, settings);
+    this.#timeoutMs = settings.timeoutMs;
+    this.#proxies = settings.proxy.map((proxy) => new URL(proxy));
+  }
+
+  fetch(request: OutgoingRequest): Promise<Reply> {
+    const proxies = this.#proxies;
+    const proxy = proxies.length > 0 ? proxies[this.#requestCount++ % proxies.length] : undefined;
+    const transfer = new Transfer(request, proxy, this.#timeoutMs, this);
+    this.#transfers.add(transfer);
+    // An idle connection may close under a request, and only a safe one can then be sent again.
+    const connection = isSafeMethod(request.method) ? this.#idle.take(keyOf(transfer), now()) : undefined;
+    if (this.#isClosed) transfer.fail("network", "the crawl was stopped");
+    else if (connection) transfer.send(connection, requestHead(transfer), true);
+    else this.resend(transfer);
+    return transfer.reply;
+  }
+
+  resend(transfer: Transfer): void {
+    const connection = new Connection(keyOf(transfer));
+    transfer.connecting = new AbortController();
+    const { signal } = transfer.connecting;
+    this.#connector.open(connection, new URL(transfer.request.url), transfer.proxy, signal).then(
+      () => (signal.aborted ? connection.destroy() : transfer.send(connection, requestHead(transfer), false)),
+      (error) => transfer.abandon(replyForConnectError(error)),
+    );
+  }
+
+  reuse(connection: Connection): void {
+    this.#idle.put(connection, now());
+  }
+
+  forget(transfer: Transfer): void {
+    this.#transfers.delete(transfer);
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    for (const transfer of this.#transfers) transfer.fail("network", "the crawl was stopped");
+    this.#idle.trimTo(0);
+  }
+}
+
+function keyOf({ request, proxy }: Transfer): string {
+  return proxy ? `${originOf(request.url)} ${proxy.href}` : originOf(request.url);
+}
+
+function requestHead({ request, proxy }: Transfer): string {
+  const { url, method, headers, body } = request;
+  const isForwarded = proxy && !isSocks(proxy) && !isHttps(url);
+  let head = `${method} ${isForwarded ? url : pathOf(url)} HTTP/1.1\r\nHost: ${headers.host ?? hostOf(url)}\r\n`;
+  for (const name in headers) if (!FRAMING_HEADERS.has(name)) head += `${name}: ${headers[name]}\r\n`;
+  if (body || !isSafeMethod(method)) head += `content-length: ${body?.length ?? 0}\r\n`;
+  const authorization = isForwarded && basicAuthorization(proxy);
+  if (authorization) head += `proxy-authorization: ${authorization}\r\n`;
+  return `${head}\r\n`;
+}

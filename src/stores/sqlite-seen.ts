@@ -1,0 +1,91 @@
+import { RecentMap } from "../model/recent-map.ts";
+import { ignoresSeen, requestKey, seenKey, type Task } from "../model/request.ts";
+import type { Finished } from "../model/store.ts";
+import type { SqliteFile } from "../system/sqlite-file.ts";
+
+const MAX_CACHED_KEYS = 50_000;
+
+/** Keys are stored whole: no hash can collide, and a site's URLs sit together, so a commit touches few pages. */
+export const SEEN_SCHEMA = "CREATE TABLE seen (key TEXT PRIMARY KEY, claimed INTEGER NOT NULL) WITHOUT ROWID";
+
+/** The seen set of a state file. Keys go to SQLite as JSON arrays, one statement a batch. */
+export class SqliteSeen {
+  readonly #file: SqliteFile;
+  readonly #recentlySeen = new RecentMap<boolean>(MAX_CACHED_KEYS);
+  /** Whether a key is claimed, for the tasks that are handed out and the claims that are not yet committed. */
+  readonly #claims = new Map<string, boolean>();
+
+  constructor(file: SqliteFile) {
+    this.#file = file;
+  }
+
+  /** Marks the tasks as seen, and returns those that should be queued. */
+  admit(tasks: Task[]): Task[] {
+    const keys: string[] = [];
+    const candidates = tasks.filter((task) => {
+      const key = seenKey(task);
+      if (task.redirects || this.#recentlySeen.get(key)) return ignoresSeen(task);
+      this.#recentlySeen.set(key, true);
+      return keys.push(key);
+    });
+    if (keys.length === 0) return candidates;
+    const json = JSON.stringify(keys);
+    const seen = this.#select(
+      "SELECT json_group_array(seen.key) FROM json_each(?) CROSS JOIN seen ON seen.key = value",
+      json,
+    );
+    if (seen.size < keys.length) this.#file.run("INSERT OR IGNORE INTO seen SELECT value, 0 FROM json_each(?)", json);
+    return seen.size === 0 ? candidates : candidates.filter((task) => ignoresSeen(task) || !seen.has(seenKey(task)));
+  }
+
+  /** Looks up these tasks' claims together, so that no page needs a query of its own. */
+  preload(tasks: Task[]): void {
+    const keys = tasks.map(requestKey).filter((key) => !this.#claims.has(key));
+    const claimed = this.#select(
+      "SELECT json_group_array(seen.key) FROM json_each(?) CROSS JOIN seen ON seen.key = value WHERE claimed",
+      JSON.stringify(keys),
+    );
+    for (const key of keys) if (!claimed.has(key)) this.#claims.set(key, false);
+  }
+
+  unload(task: Task): void {
+    const key = requestKey(task);
+    if (this.#claims.get(key) === false) this.#claims.delete(key);
+  }
+
+  isClaimed(key: string): boolean {
+    return this.#claims.get(key) ?? this.#file.value("SELECT claimed FROM seen WHERE key = ?", key) === 1;
+  }
+
+  claim(key: string): boolean {
+    if (this.isClaimed(key)) return false;
+    this.#claims.set(key, true);
+    return true;
+  }
+
+  commit(finished: Finished[]): void {
+    const claimed = finished.flatMap((entry) => entry.claimed ?? []);
+    if (claimed.length > 0)
+      this.#file.run("INSERT OR REPLACE INTO seen SELECT value, 1 FROM json_each(?)", JSON.stringify(claimed));
+    for (const key of claimed) this.#claims.delete(key);
+    for (const { task } of finished) this.unload(task);
+    this.forget(
+      finished.filter((entry) => entry.isSkipped).map((entry) => seenKey(entry.task)),
+      false,
+    );
+  }
+
+  forget(keys: string[], evenIfClaimed: boolean): void {
+    if (keys.length === 0) return;
+    this.#file.run(
+      "DELETE FROM seen WHERE key IN (SELECT value FROM json_each(?)) AND (? OR NOT claimed)",
+      JSON.stringify(keys),
+      Number(evenIfClaimed),
+    );
+    for (const key of keys) this.#recentlySeen.set(key, false);
+  }
+
+  #select(sql: string, json: string): Set<string> {
+    return new Set(JSON.parse(this.#file.value<string>(sql, json)));
+  }
+}

@@ -1,0 +1,118 @@
+import Database from "libsql";
+import { messageOf, UsageError } from "../model/errors.ts";
+
+export type SqlValue = string | number | null;
+
+/** One of our kinds of SQLite file. */
+export interface FileFormat {
+  /** What messages call it, such as "state file". */
+  noun: string;
+  /** SQLite's `application_id` and `user_version`. */
+  id: number;
+  version: number;
+}
+
+/** A connection that prepares each statement once, and knows our files from other people's. */
+export class SqliteFile {
+  readonly path: string;
+  /** It holds no table yet. */
+  readonly isEmpty: boolean;
+  readonly #format: FileFormat;
+  readonly #database: Database.Database;
+  readonly #statements = new Map<string, Database.Statement>();
+
+  /** Throws a UsageError, having changed nothing, if the file is locked, damaged, too new or not of this format. */
+  constructor(path: string, format: FileFormat, { isExclusive = false } = {}) {
+    this.path = path;
+    this.#format = format;
+    try {
+      this.#database = new Database(path, { timeout: isExclusive ? 0 : 5000 });
+    } catch (error) {
+      throw this.#refusal(error);
+    }
+    try {
+      if (isExclusive) this.exec("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK");
+      this.isEmpty = this.value("SELECT count(*) FROM sqlite_schema") === 0;
+      if (!this.isEmpty) this.#checkFormat();
+    } catch (error) {
+      this.close();
+      throw this.#refusal(error);
+    }
+  }
+
+  #checkFormat(): void {
+    const { id, version } = this.#format;
+    if (this.value("PRAGMA application_id") !== id) throw new Error("not a database of ours");
+    const found = this.value<number>("PRAGMA user_version");
+    if (found > version)
+      throw this.#refuse(`is from a newer Dragline (format ${found}; this one reads up to ${version})`);
+  }
+
+  #refusal(error: unknown): UsageError {
+    const message = messageOf(error);
+    if (error instanceof UsageError) return error;
+    if (/locked/.test(message)) return this.#refuse("is in use by another process");
+    if (/not a database/.test(message)) return new UsageError(`${this.path} is not a Dragline ${this.#format.noun}`);
+    return this.#refuse(
+      /malformed|corrupt/.test(message) ? `is damaged (${message})` : `cannot be opened (${message})`,
+    );
+  }
+
+  #refuse(reason: string): UsageError {
+    return new UsageError(`the ${this.#format.noun} ${this.path} ${reason}`);
+  }
+
+  /** Reads the whole file, and throws a UsageError if it is damaged. */
+  checkIntegrity(): void {
+    try {
+      if (this.value("PRAGMA quick_check(1)") !== "ok") throw new Error("its pages are corrupt");
+    } catch (error) {
+      throw this.#refusal(error);
+    }
+  }
+
+  /** Creates the tables and stamps the file with its format, in one transaction. */
+  create(schema: string): void {
+    const { id, version } = this.#format;
+    this.exec(`BEGIN; ${schema}; PRAGMA application_id = ${id}; PRAGMA user_version = ${version}; COMMIT`);
+  }
+
+  exec(sql: string): void {
+    this.#database.exec(sql);
+  }
+
+  run(sql: string, ...parameters: SqlValue[]): void {
+    this.#prepare(sql).run(parameters);
+  }
+
+  /** Rows as lists of their columns. */
+  rows<Row extends unknown[]>(sql: string, ...parameters: SqlValue[]): Row[] {
+    return this.#prepare(sql, true).all(parameters) as Row[];
+  }
+
+  /** The first column of the first row. */
+  value<Value = SqlValue | undefined>(sql: string, ...parameters: SqlValue[]): Value {
+    return this.rows(sql, ...parameters)[0]?.[0] as Value;
+  }
+
+  #prepare(sql: string, returnsRows = false): Database.Statement {
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      statement = this.#database.prepare(sql);
+      this.#statements.set(sql, returnsRows ? statement.raw(true) : statement);
+    }
+    return statement;
+  }
+
+  /** libsql keeps a connection until its statements are collected, so the lock is given up by hand. */
+  close(): void {
+    for (const sql of ["ROLLBACK", "PRAGMA locking_mode = NORMAL; SELECT count(*) FROM sqlite_schema"]) {
+      try {
+        this.exec(sql);
+      } catch {
+        // There was no transaction, or the file was never ours to lock.
+      }
+    }
+    this.#database.close();
+  }
+}

@@ -1,0 +1,24 @@
+import { hostnameOf } from "../formats/url.ts";
+import type { Fetcher } from "../model/fetcher.ts";
+import type { Settings } from "../model/options.ts";
+import { AddressGuard } from "../sources/http/address-guard.ts";
+import { HttpClient } from "../sources/http/client.ts";
+import type { Cookies } from "../sources/http/cookies.ts";
+import { Session } from "../sources/http/session.ts";
+import type { Seeds } from "./seeds.ts";
+
+/** Stacks the layers that a live request passes through: session, cache, client. */
+export async function createFetcher(settings: Settings, seeds: Seeds, cookies: Cookies): Promise<Fetcher> {
+  const guard = new AddressGuard(settings.allowPrivate ?? false);
+  let fetcher: Fetcher = new HttpClient(settings, guard);
+  if (settings.cache) fetcher = new (await import("../sources/http/cache.ts")).CachingFetcher(fetcher, settings.cache);
+
+  const session = new Session(fetcher, cookies, settings.userAgent, settings.warc !== undefined);
+  const hasHeaders = Object.keys(settings.header).length > 0;
+  for (const { url } of seeds.tasks) {
+    guard.trust(hostnameOf(url));
+    if (hasHeaders) session.entrust(url, settings.header);
+  }
+  for (const [url, authorization] of seeds.logins) session.entrust(url, { authorization });
+  return session;
+}

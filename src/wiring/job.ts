@@ -1,0 +1,192 @@
+import { DebugLog } from "../engine/debug-log.ts";
+import { LiveCrawl } from "../engine/live-crawl.ts";
+import { type Run, whenAborted } from "../engine/run.ts";
+import { Sites } from "../engine/sites.ts";
+import { Tally } from "../engine/tally.ts";
+import { createGatekeeper } from "../extract/gatekeeper.ts";
+import { type Hooks, hasPageHooks, mergeHooks } from "../extract/scraper.ts";
+import { printable } from "../formats/printable.ts";
+import type { Archive } from "../model/archive.ts";
+import { ReaderGone, UsageError } from "../model/errors.ts";
+import type { Options, Settings } from "../model/options.ts";
+import type { Output } from "../model/output.ts";
+import type { Status, Summary } from "../model/progress.ts";
+import type { Cookies } from "../sources/http/cookies.ts";
+import { createFetcher } from "./fetching.ts";
+import { notifier, tallyListener } from "./listeners.ts";
+import { createOutputs } from "./outputs.ts";
+import { type Input, isArchive, parseSeeds, type Seeds } from "./seeds.ts";
+import { type Caller, resolveSettings } from "./settings.ts";
+import { createStore, openOutputs, openStore } from "./state.ts";
+import { createProcessor } from "./threads.ts";
+
+export interface JobParts extends Caller {
+  hooks: Hooks;
+  cookies: Cookies;
+  /** Outputs beyond those that the options name. They get each batch last. */
+  outputs?: Output[];
+  /** Writes a line for the person watching. Default: to stderr. */
+  log?(line: string): void;
+}
+
+/** One run of a crawler: it makes the parts from the options, runs the engine, and closes everything. */
+export class Job {
+  readonly #options: Options;
+  readonly #parts: JobParts;
+  readonly #stop = new AbortController();
+  readonly #abort = new AbortController();
+  /** Run last to first when the job ends, however it ends. */
+  readonly #closers: (() => Promise<void> | void)[] = [];
+  readonly #errors: unknown[] = [];
+  #run: Run | undefined;
+  #live: LiveCrawl | undefined;
+
+  constructor(options: Options, parts: JobParts) {
+    this.#options = options;
+    this.#parts = parts;
+  }
+
+  get aborted(): AbortSignal {
+    return this.#abort.signal;
+  }
+
+  /** Starts no more requests, and finishes those in flight. */
+  stop(): void {
+    this.#stop.abort();
+  }
+
+  /** Drops the requests in flight as well. */
+  readonly abort = (): void => {
+    this.#stop.abort();
+    this.#abort.abort();
+  };
+
+  readonly #fail = (error: unknown): void => {
+    if (!(error instanceof ReaderGone)) this.#errors.push(error);
+    this.abort();
+  };
+
+  /** Absent until the job has started. */
+  status(): Status | undefined {
+    if (!this.#run) return undefined;
+    const { tally, sites, settings } = this.#run;
+    const { counts } = tally;
+    const earlierPages = Math.max(0, sites.pages - counts.done);
+    const total = Math.min(sites.total ?? Infinity, settings.maxPages ?? Infinity) - earlierPages;
+    return { ...counts, total: total < Infinity ? total : undefined, hosts: () => this.#live?.hosts() ?? [] };
+  }
+
+  async run(input: Input<unknown> | undefined): Promise<Summary> {
+    let summarise: (() => Summary) | undefined;
+    try {
+      summarise = await this.#perform(input);
+    } catch (error) {
+      this.#fail(error);
+    }
+    for (const close of this.#closers.reverse()) await (async () => close())().catch(this.#fail);
+    if (this.#errors.length > 0 || !summarise) throw this.#errors[0];
+    return summarise();
+  }
+
+  async #perform(input: Input<unknown> | undefined): Promise<() => Summary> {
+    const options = this.#options;
+    const parts = this.#parts;
+    const script =
+      typeof options.script === "string"
+        ? await (await import("./script.ts")).loadScript(options.script, parts.cookies)
+        : undefined;
+    const start = input ?? script?.seeds;
+    if (start === undefined) throw new UsageError("there is no URL to start from");
+    const source = isArchive(start) ? start : parseSeeds(start);
+    const settings = resolveSettings(options, parts, isArchive(source));
+    const hooks = script ? mergeHooks(script.hooks, parts.hooks) : parts.hooks;
+    this.#obey(options.signal);
+
+    const processor = await createProcessor(
+      settings,
+      hooks,
+      hasPageHooks(parts.hooks) ? 1 : settings.threads,
+      this.#fail,
+    );
+    const fetcher = isArchive(source) ? undefined : await createFetcher(settings, source, parts.cookies);
+    this.#closers.push(() => fetcher?.close());
+    const { outputs, brokenLinks } = await createOutputs(settings, options.state, isArchive(source), parts);
+    outputs.push(...(parts.outputs ?? []));
+
+    const store = await createStore(options.state, this.#warn);
+    this.#closers.push(() => store.close());
+    const isResumed = await openStore(
+      store,
+      options.state,
+      source,
+      settings,
+      parts.nameOf ?? ((option) => `"${option}"`),
+    );
+    const markValues = await this.#openOutputs(outputs, () => openOutputs(outputs, store, settings, isResumed));
+    this.#closers.push(() => processor.close());
+
+    const run = this.#assemble(settings, hooks, { store, processor, outputs, markValues });
+    whenAborted(this.aborted, () => void fetcher?.close());
+    if (fetcher) this.#live = new LiveCrawl(run, fetcher, parts.cookies);
+    await (this.#live?.crawl((source as Seeds).tasks) ??
+      new (await import("../engine/archive-run.ts")).ArchiveRun(run, source as Archive).read());
+    await fetcher?.close();
+
+    const { tally, sites } = run;
+    const isCutShort = this.#stop.signal.aborted && (tally.queued > 0 || !this.#live);
+    const ending = sites.isSpent ? "limit" : isCutShort ? "stopped" : "finished";
+    if (ending !== "stopped") sites.finishAll();
+    const { counts, problems } = tally;
+    return () => ({
+      ...counts,
+      ending,
+      doneElsewhere: Math.max(0, sites.pages - counts.done),
+      problems,
+      unhandledErrors: tally.unhandledErrors,
+      brokenLinks,
+    });
+  }
+
+  #obey(signal: AbortSignal | undefined): void {
+    if (!signal) return;
+    whenAborted(signal, this.abort);
+    this.#closers.push(() => signal.removeEventListener("abort", this.abort));
+  }
+
+  #openOutputs<Result>(outputs: Output[], open: () => Promise<Result>): Promise<Result> {
+    const hasRun = (): boolean =>
+      this.#errors.length === 0 && this.#run !== undefined && this.#run.tally.counts.done + this.#run.sites.pages > 0;
+    for (const output of outputs) this.#closers.push(() => output.close?.(hasRun()));
+    return open();
+  }
+
+  #assemble(settings: Settings, hooks: Hooks, parts: Pick<Run, "store" | "processor" | "outputs" | "markValues">): Run {
+    const { debug: debugOption } = this.#options;
+    const debug = debugOption ? new DebugLog(debugOption === true ? this.#log : debugOption) : undefined;
+    const onWatcherError = (stack: string): void => tally.noteUnhandled("", stack);
+    const tally = new Tally(tallyListener(hooks, this.#warn, onWatcherError, debug));
+    this.#run = {
+      ...parts,
+      settings,
+      tally,
+      debug,
+      sites: new Sites(settings, hooks.progress.length > 0 ? notifier(hooks.progress, onWatcherError) : undefined),
+      gatekeeper: createGatekeeper(hooks, settings),
+      stopped: this.#stop.signal,
+      aborted: this.aborted,
+      fail: this.#fail,
+      warn: this.#warn,
+    };
+    return this.#run;
+  }
+
+  readonly #log = (line: string): void => {
+    if (this.#parts.log) this.#parts.log(printable(line));
+    else process.stderr.write(`${printable(line)}\n`);
+  };
+
+  /** The command's `--quiet` silences only progress and the summary, so a caller with a log of its own gets them all. */
+  readonly #warn = (message: string): void => {
+    if (this.#parts.log || !this.#options.quiet) this.#log(`dragline: ${message}`);
+  };
+}

@@ -1,0 +1,48 @@
+import { followAll, followSelected } from "../extract/plugins/follow.ts";
+import { processResponse } from "../extract/process.ts";
+import { type Hooks, mergeHooks, Scraper } from "../extract/scraper.ts";
+import { UsageError } from "../model/errors.ts";
+import type { CookieJar } from "../model/fetcher.ts";
+import type { Settings } from "../model/options.ts";
+import type { Outcome, Response } from "../model/outcome.ts";
+
+function refuseCookies(): never {
+  throw new UsageError(
+    "cookies live on the main thread: use them in onRequest or onResponseHeaders, or run with 1 thread",
+  );
+}
+
+/** The jar of a worker thread. What a script sets as it loads is ignored, since the main thread has loaded it too. */
+export function workerCookies(isLoading: () => boolean): CookieJar {
+  return { get: () => (isLoading() ? "" : refuseCookies()), set: () => isLoading() || refuseCookies() };
+}
+
+/** Turns the options into plugins and puts them before the user's callbacks. Every thread does this alike. */
+export async function createProcessing(
+  settings: Settings,
+  userHooks: Hooks,
+): Promise<(response: Response) => Promise<Outcome>> {
+  const builtIn = new Scraper(workerCookies(() => false));
+  // First, so that a page's links are followed whatever else becomes of it.
+  if (settings.follow) builtIn.use(settings.follow === true ? followAll : followSelected(settings.follow));
+  if (settings.assets || settings.checkLinks) {
+    const { noteReferences, queueAssets } = await import("../extract/plugins/assets.ts");
+    builtIn.use(queueAssets);
+    if (settings.checkLinks) builtIn.use(noteReferences);
+  }
+  if (settings.ext.length > 0) builtIn.use((await import("../extract/plugins/kinds.ts")).keepKinds(settings.ext));
+
+  const { each, field, save } = settings;
+  if (settings.with.length > 0 || save || settings.content !== "body") {
+    const { addExtras, extraReaders } = await import("../extract/plugins/extras.ts");
+    const readers = extraReaders(settings.content);
+    builtIn.use(addExtras(settings.with, readers));
+    if (save) builtIn.use((await import("../extract/plugins/save.ts")).savePages(save, settings, readers));
+  }
+  if (Object.keys(field).length > 0) {
+    const { addFields, emitEach } = await import("../extract/plugins/fields.ts");
+    builtIn.use(each === undefined ? addFields(field) : emitEach(each, field));
+  }
+  const hooks = mergeHooks(builtIn.hooks, userHooks);
+  return (response) => processResponse(response, hooks, settings);
+}

@@ -1,0 +1,169 @@
+import { availableParallelism } from "node:os";
+import { extname, resolve } from "node:path";
+import { domainToASCII } from "node:url";
+import { canonicalExtension } from "../extract/file-kind.ts";
+import { messageOf, UsageError } from "../model/errors.ts";
+import type { Options, Settings } from "../model/options.ts";
+import { RECORD_KEYS } from "../model/record.ts";
+import { checkHeaders } from "../model/request.ts";
+import { newDraftFolder } from "../outputs/saved-files.ts";
+import { checkOptions, type OptionNamer } from "./option-rules.ts";
+import { VERSION } from "./version.ts";
+
+const DEFAULT_MAX_BODY_BYTES = 10_000_000;
+/** V8 makes no string longer than about 536 million characters. */
+const MAX_BODY_BYTES = 500_000_000;
+const FORMATS_BY_ENDING: Record<string, Settings["format"]> = {
+  ".txt": "urls",
+  ".jsonl": "jsonl",
+  ".ndjson": "jsonl",
+  ".csv": "csv",
+  ".db": "db",
+};
+
+/** Options that mean nothing without another. */
+const NEEDS: [option: keyof Options, needed: keyof Options][] = [
+  ["saveAs", "save"],
+  ["each", "field"],
+  ["waitFor", "render"],
+  ["retryFailed", "state"],
+];
+
+/** What differs between the ways of starting a job. */
+export interface Caller {
+  /** Whether its rows are records, as for `crawl()`, or a `Crawler`'s items. A script's are always items. */
+  rows: Settings["rows"];
+  isStreamed?: boolean;
+  /** Rows go to standard output unless there is an `output`. */
+  printsRows?: boolean;
+  /** Called before each write to standard output. */
+  beforePrinting?(): void;
+  nameOf?: OptionNamer;
+}
+
+const list = <Value>(given: Value | readonly Value[] | undefined): Value[] => [given ?? []].flat() as Value[];
+
+/** Checks the options and fills in the defaults. Throws a UsageError for a wrong call. */
+export function resolveSettings(options: Options, caller: Caller, isArchive: boolean): Settings {
+  const nameOf = caller.nameOf ?? ((option) => `"${option}"`);
+  checkOptions(options, nameOf);
+  for (const [option, needed] of NEEDS) {
+    if (options[option] && !options[needed]) throw new UsageError(`${nameOf(option)} needs ${nameOf(needed)}`);
+  }
+  const {
+    state: _state,
+    signal: _signal,
+    ...given
+  } = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Options;
+  const rows = options.script ? "items" : caller.rows;
+  const { "user-agent": agentHeader, ...header } = parseHeaders(options.header, nameOf);
+  const settings: Settings = {
+    scope: "host",
+    concurrency: 128,
+    hostConcurrency: 6,
+    delayMs: 0,
+    randomDelayMs: 0,
+    limits: [],
+    retries: 2,
+    timeoutMs: 30_000,
+    content: "body",
+    field: {},
+    saveAs: "body",
+    threads: options.script ? 1 : Math.min(8, availableParallelism()),
+    ...given,
+    follow: !isArchive && (options.follow ?? rows === "records"),
+    with: [...new Set(options.with)],
+    allowedDomains: list(options.allowedDomains).map(toDomain),
+    deniedDomains: list(options.deniedDomains).map(toDomain),
+    include: list(options.include).map(toRegExp),
+    exclude: list(options.exclude).map(toRegExp),
+    header,
+    userAgent: checkHeaders({ "user-agent": options.userAgent ?? agentHeader ?? `dragline/${VERSION}` })["user-agent"],
+    proxy: list(options.proxy).map(toProxy),
+    ext: list(options.ext).map((extension) => canonicalExtension(extension.toLowerCase().replace(/^\.?/, "."))),
+    format: formatOf(options, rows, caller, nameOf),
+    maxBodyBytes: Math.min(options.maxSizeBytes ?? DEFAULT_MAX_BODY_BYTES, MAX_BODY_BYTES),
+    draftFolder: options.save && newDraftFolder(options.save),
+    rows,
+    isStreamed: caller.isStreamed ?? false,
+    debug: Boolean(options.debug),
+  };
+  checkFieldNames(settings, isArchive);
+  checkPathsDiffer(options, nameOf);
+  return settings;
+}
+
+function formatOf(options: Options, rows: Settings["rows"], caller: Caller, nameOf: OptionNamer): Settings["format"] {
+  const { output } = options;
+  if (output === undefined && !caller.printsRows) return undefined;
+  const hasColumns = rows === "items" || Boolean(options.with?.length || options.field);
+  const byEnding =
+    output === undefined ? (hasColumns ? "jsonl" : "urls") : FORMATS_BY_ENDING[extname(output).toLowerCase()];
+  const format = byEnding === "db" ? byEnding : (options.format ?? byEnding);
+  if (!format)
+    throw new UsageError(
+      `cannot tell the format of ${output}: end it in .txt, .jsonl, .csv or .db, or give ${nameOf("format")}`,
+    );
+  if (format === "urls" && hasColumns && !caller.isStreamed) {
+    throw new UsageError("a list of URLs has no room for what is extracted: write .jsonl or .csv");
+  }
+  return format;
+}
+
+function parseHeaders(given: Options["header"], nameOf: OptionNamer): Record<string, string> {
+  if (typeof given === "object" && !Array.isArray(given)) return checkHeaders(given as Record<string, string>);
+  const headers: Record<string, string> = {};
+  for (const line of list(given as string | string[] | undefined)) {
+    const colon = line.indexOf(":");
+    if (colon < 1) throw new UsageError(`${nameOf("header")} must look like "Name: value"`);
+    const name = line.slice(0, colon).trim().toLowerCase();
+    const earlier = Object.hasOwn(headers, name) ? headers[name] + (name === "cookie" ? "; " : ", ") : "";
+    headers[name] = earlier + line.slice(colon + 1).trim();
+  }
+  return checkHeaders(headers);
+}
+
+function toDomain(text: string): string {
+  const domain = domainToASCII(text.trim().replace(/^\*?\./, ""));
+  if (!domain || /[/*]/.test(text.replace(/^\*\./, "")))
+    throw new UsageError(`"${text}" is not a domain, such as example.com`);
+  return domain;
+}
+
+function toRegExp(pattern: string | RegExp): RegExp {
+  try {
+    // The flags g and y would make each test start where the last one ended.
+    return typeof pattern === "string" ? new RegExp(pattern) : new RegExp(pattern, pattern.flags.replace(/[gy]/g, ""));
+  } catch (error) {
+    throw new UsageError(`"${pattern}" is not a valid regular expression: ${messageOf(error).split(": ").at(-1)}`);
+  }
+}
+
+function toProxy(text: string): string {
+  const url = URL.parse(text.includes("://") ? text : `http://${text}`);
+  if (url?.hostname && /^(?:https?|socks5h?):$/.test(url.protocol)) return url.href;
+  throw new UsageError(`"${text.replace(/[^/]*@/, "")}" is not an http://, https:// or socks5:// proxy`);
+}
+
+/** The keys that this run's records can have before any field is added. */
+export function recordKeysOf(settings: Settings, isArchive: boolean): string[] {
+  const isAbsent = (key: string): boolean =>
+    (key === "file" && !settings.save) || key === (isArchive ? "redirects" : "timestamp");
+  return [...RECORD_KEYS.filter((key) => !isAbsent(key)), ...settings.with];
+}
+
+function checkFieldNames(settings: Settings, isArchive: boolean): void {
+  const taken = [...recordKeysOf(settings, isArchive), "__proto__"].find((key) => Object.hasOwn(settings.field, key));
+  if (taken) throw new UsageError(`records already have "${taken}": give the field another name`);
+}
+
+function checkPathsDiffer(options: Options, nameOf: OptionNamer): void {
+  const users = new Map<string, string>();
+  for (const option of ["output", "warc", "state", "script", "save"] as const) {
+    const path = options[option];
+    if (typeof path !== "string") continue;
+    const other = users.get(resolve(path));
+    if (other) throw new UsageError(`${nameOf(other)} and ${nameOf(option)} cannot both be ${path}`);
+    users.set(resolve(path), option);
+  }
+}

@@ -1,0 +1,170 @@
+import { createHash } from "node:crypto";
+import { statSync } from "node:fs";
+import { hostname } from "node:os";
+import { dirname, relative, resolve } from "node:path";
+import type { Marks } from "../engine/committer.ts";
+import type { Archive } from "../model/archive.ts";
+import { UsageError } from "../model/errors.ts";
+import type { Json } from "../model/json.ts";
+import type { Options, Settings } from "../model/options.ts";
+import type { Output } from "../model/output.ts";
+import type { Store } from "../model/store.ts";
+import { MemoryStore } from "../stores/memory.ts";
+import { isRunning } from "../system/process-id.ts";
+import type { OptionNamer } from "./option-rules.ts";
+import { isArchive, type Seeds } from "./seeds.ts";
+
+/** A crawl that went on with other values for these would be a mix of two crawls. */
+const FIXED = [
+  "scope",
+  "allowedDomains",
+  "deniedDomains",
+  "include",
+  "exclude",
+  "maxDepth",
+  "follow",
+  "assets",
+  "checkLinks",
+  "maxPagesPerSite",
+  "with",
+  "content",
+  "field",
+  "each",
+  "ext",
+  "saveAs",
+  "format",
+  "render",
+] as const satisfies (keyof Settings)[];
+const PATHS = ["output", "warc", "save"] as const satisfies (keyof Settings)[];
+/** These hold across all the processes of a shared crawl, so those that join take them from the first. */
+const ADOPTED = [
+  "hostConcurrency",
+  "delayMs",
+  "randomDelayMs",
+  "limits",
+  "maxPages",
+  "ignoreRobots",
+  "userAgent",
+] as const satisfies (keyof Settings)[];
+
+type StoredJob = { source: Json; fixed: Record<string, Json>; adopted: Record<string, Json> };
+type StoredMark = { mark: Json; pid: number };
+
+const isRedisUrl = (state: string): boolean => /^rediss?:\/\//i.test(state);
+export const isStateFile = (state: Options["state"]): state is string =>
+  typeof state === "string" && !isRedisUrl(state);
+
+export async function createStore(state: Options["state"], _warn: (message: string) => void): Promise<Store> {
+  if (typeof state !== "string") return state ?? new MemoryStore();
+  return new (await import("../stores/sqlite.ts")).SqliteStore(state);
+}
+
+/** Opens the store, and refuses it if it holds another job. A process that joins a shared crawl gets changed settings. */
+export async function openStore(
+  store: Store,
+  state: Options["state"],
+  source: Seeds | Archive,
+  settings: Settings,
+  nameOf: OptionNamer,
+): Promise<boolean> {
+  const where = isStateFile(state) ? `the state file ${state}` : "the stored state";
+  if (store.isShared && isArchive(source))
+    throw new UsageError("only a live crawl can be shared: keep an archive's state in a file");
+  const job = state === undefined ? undefined : describeJob(source, settings, state, store.isShared);
+  const stored = (await store.open(job ?? null)) as StoredJob | undefined;
+  if (job && stored) {
+    const differs = (a: Json | undefined, b: Json | undefined): boolean =>
+      JSON.stringify(a ?? null) !== JSON.stringify(b ?? null);
+    const remedy = "Repeat the same call to resume, or use a new state to start afresh";
+    if (differs(job.source, stored.source))
+      throw new UsageError(`${where} is of a job that started from other URLs or archives. ${remedy}`);
+    const changed = Object.keys(job.fixed).find((option) => differs(job.fixed[option], stored.fixed[option]));
+    if (changed) {
+      const earlier = stored.fixed[changed];
+      const what = differs(earlier, null) ? `${nameOf(changed)} ${JSON.stringify(earlier)}` : `no ${nameOf(changed)}`;
+      throw new UsageError(`${where} is of a job with ${what}. ${remedy}`);
+    }
+    if (store.isShared)
+      for (const option of ADOPTED) Object.assign(settings, { [option]: stored.adopted[option] ?? undefined });
+  }
+  await store.start({
+    byLevel: Number.isFinite(settings.maxDepth) && settings.maxDepth !== 0,
+    maxPages: settings.maxPages,
+  });
+  return stored !== undefined;
+}
+
+function describeJob(
+  source: Seeds | Archive,
+  settings: Settings,
+  state: Options["state"],
+  isShared: boolean,
+): StoredJob {
+  const isUnset = (value: unknown): boolean =>
+    !value ? value !== 0 : typeof value === "object" && Object.keys(value).length === 0;
+  const pick = (options: readonly (keyof Settings)[], keepsEmpty: boolean): Record<string, Json> => {
+    const entries = options.map((option) => [
+      option,
+      keepsEmpty || !isUnset(settings[option]) ? settings[option] : null,
+    ]);
+    return JSON.parse(
+      JSON.stringify(Object.fromEntries(entries), (_key, value) =>
+        value instanceof RegExp ? String(value) : (value ?? null),
+      ),
+    );
+  };
+  const fixed = pick(FIXED, false);
+  fixed.script = settings.script !== undefined;
+  // Relative to the state file, so that the two can be moved together. Each process of a shared crawl has its own.
+  for (const option of isShared ? [] : PATHS) {
+    const path = settings[option];
+    fixed[option] = path === undefined ? null : relative(isStateFile(state) ? dirname(state) : ".", path);
+  }
+  return { source: isArchive(source) ? source.identity : digestOf(source), fixed, adopted: pick(ADOPTED, true) };
+}
+
+function digestOf({ tasks }: Seeds): string {
+  const hash = createHash("sha256");
+  // A seed's body is left out: it may hold a password or a token that changes.
+  for (const key of new Set(tasks.map((task) => task.url).sort())) hash.update(`${key}\n`);
+  return hash.digest("base64url");
+}
+
+/**
+ * Opens each output at its stored mark. Returns how marks are stored: in a shared crawl by machine and path, since each
+ * process has files of its own.
+ */
+export async function openOutputs(
+  outputs: Output[],
+  store: Store,
+  settings: Settings,
+  isResumed: boolean,
+): Promise<(marks: Marks) => [string, Json][]> {
+  const paths: Record<string, string | undefined> = { rows: settings.output, warc: settings.warc };
+  const keyOf = (name: string): string | undefined => {
+    const path = paths[name];
+    return store.isShared ? path && `mark ${hostname()} ${resolve(path)}` : `mark ${name}`;
+  };
+  for (const output of outputs) {
+    const key = keyOf(output.name);
+    const [stored] = key ? ((await store.read([key])) as (StoredMark | undefined)[]) : [];
+    if (store.isShared && key) checkOwnership(paths[output.name] as string, stored, isResumed);
+    await output.open?.(stored?.mark);
+  }
+  return (marks) =>
+    marks.flatMap(([name, mark]): [string, Json][] => {
+      const key = keyOf(name);
+      return key && store.isDurable ? [[key, { mark, pid: process.pid } satisfies StoredMark]] : [];
+    });
+}
+
+function checkOwnership(path: string, stored: StoredMark | undefined, isJoining: boolean): void {
+  if (stored && stored.pid !== process.pid && isRunning(stored.pid)) {
+    throw new UsageError(`process ${stored.pid} is writing ${path}: give each process output files of its own`);
+  }
+  if (!stored && isJoining && statSync(path.replace("{n}", "00000"), { throwIfNoEntry: false })?.size) {
+    throw new UsageError(
+      `${path} exists and may hold another process's part of this crawl: give this process a new file`,
+    );
+  }
+}
