@@ -1,5 +1,5 @@
 import { type AnyNode, type ChildNode, type Document, Element, Text } from "domhandler";
-import { childrenNamed, isElement } from "./nodes.ts";
+import { childrenNamed, clipped, isElement } from "./nodes.ts";
 import { findArticleLeaves } from "./readability.ts";
 import { isUnread } from "./readability-dom.ts";
 import { HEADINGS, names, textContent } from "./text.ts";
@@ -13,6 +13,7 @@ const FURNITURE_CLASS =
   /(?:^|[\s_-])(?:nav(?:bar|igation|header|footer)?|sidebar|footer|breadcrumbs?|comments?|share|social|related|pagination|headerlink)(?:$|[\s_-])/i;
 const FURNITURE_IDS = names("nav navigation sidebar header footer comments");
 const CONTAINERS = names("body main article section div");
+const MAX_NOTICE_LENGTH = 1500;
 /** Kept without text, because they give shape to the text around them. */
 const SHAPING = names("br hr td th");
 
@@ -23,17 +24,29 @@ export function findMainContent(tree: Document): AnyNode[] {
   const chosen = withoutFurniture(body, findArticleLeaves(body));
   if (chosen.size === 0) return [body];
   const root = innermostContainer(body, chosen);
+  // On a page of links, such as a table of contents, the only prose is a notice outside the page's own `main`.
+  const main = textContent(root).length < MAX_NOTICE_LENGTH ? findMain(body) : undefined;
+  if (main && !chosen.has(main) && textContent(main).trim() !== "") return [copyWhole(main, chosen)];
   const manual = findManual(root, chosen);
   return [manual ? copyWhole(manual, chosen) : copyChosen(root, chosen)];
+}
+
+const isMain = ({ name, attribs }: Element): boolean => name === "main" || attribs.role === "main";
+
+function findMain(parent: Element): Element | undefined {
+  for (const child of parent.children) {
+    if (!isElement(child) || isUnread(child)) continue;
+    const main = isMain(child) ? child : findMain(child);
+    if (main) return main;
+  }
+  return undefined;
 }
 
 /** Navigation and the like. An id counts only on a `div`, since a manual's sections are named for their subjects. */
 function isFurniture({ name, attribs }: Element): boolean {
   if (FURNITURE_TAGS.has(name) || FURNITURE_ROLES.has(attribs.role)) return true;
   if (name === "div" && FURNITURE_IDS.has(attribs.id) && attribs.class !== "section") return true;
-  return (
-    name !== "span" && name !== "code" && name !== "pre" && FURNITURE_CLASS.test(attribs.class?.slice(0, 500) ?? "")
-  );
+  return name !== "span" && name !== "code" && name !== "pre" && FURNITURE_CLASS.test(clipped(attribs.class));
 }
 
 /** The leaves and their ancestors, less the furniture. What holds much of the text is not furniture, whatever its name. */
@@ -80,19 +93,13 @@ function findManual(root: Element, chosen: ReadonlySet<AnyNode>): Element | unde
   const isSection = (node: AnyNode): node is Element =>
     isContent(node, chosen) && isMarkedAsSection(node) && startsWithHeading(node) === true;
   let manual = hasCode(root) || isSection(root) ? root : undefined;
-  for (let node = root; node.name !== "body" && node.name !== "main" && node.attribs.role !== "main"; ) {
+  for (let node = root; node.name !== "body" && node.name !== "article" && !isMain(node); ) {
     const inner = node;
     node = node.parent as Element;
-    const isWider = inner.name !== "article" && node.children.some((child) => child !== inner && hasCode(child));
-    const hasTitle = manual && childrenNamed(node, "h1").length > 0;
-    if (
-      isWider ||
-      hasTitle ||
-      (manual && isSection(inner) && node.children.some((child) => child !== inner && isSection(child))) ||
-      isSection(node)
-    )
-      manual = node;
-    if (node.name === "article") break;
+    const siblings = node.children.filter((child) => child !== inner);
+    const hasTitle = childrenNamed(node, "h1").length > 0;
+    const continuesManual = manual !== undefined && (hasTitle || (isSection(inner) && siblings.some(isSection)));
+    if (continuesManual || isSection(node) || siblings.some(hasCode)) manual = node;
   }
   return manual;
 }
@@ -103,12 +110,12 @@ function isMarkedAsSection({ name, attribs }: Element): boolean {
   return /^(?:(?:ref)?sect\d|(?:sub)*section|chapter|appendix|refentry)$/.test(attribs.class);
 }
 
-/** Nothing, if there is no text. */
-function startsWithHeading(element: Element): boolean | undefined {
+/** Looks only at the first few nodes of each level, and answers nothing if they hold no text. */
+function startsWithHeading(element: Element, levels = 5): boolean | undefined {
   if (HEADINGS.has(element.name)) return true;
-  for (const child of element.children) {
+  for (const child of element.children.slice(0, levels > 0 ? 6 : 0)) {
     if (child.type === "text" && child.data.trim() !== "") return false;
-    const answer = child.type === "tag" ? startsWithHeading(child) : undefined;
+    const answer = child.type === "tag" ? startsWithHeading(child, levels - 1) : undefined;
     if (answer !== undefined) return answer;
   }
   return undefined;

@@ -14,9 +14,12 @@ export const STRUCK: Style = { opener: "~~", closer: "~~" };
 
 const isSpent = (style: Style): boolean => style.uses === 0;
 
+/** A heading is a `line`. No block can start in it, or in a cell. */
+export type Place = "paragraph" | "line" | "cell";
+
 interface Token {
   /** `text` and `code` are not yet escaped. A `delimiter` starts or ends emphasis, and is empty once dropped. */
-  readonly kind: "text" | "code" | "markup" | "delimiter";
+  kind: "text" | "code" | "markup" | "delimiter";
   value: string;
 }
 
@@ -50,12 +53,14 @@ export class InlineWriter {
   #tokens: Token[] = [];
   #emphases: [start: number, end: number][] = [];
   #gap: "" | " " | typeof LINE_BREAK = "";
+  #isGapInCode = false;
 
   get endsInBreak(): boolean {
     return this.#gap === LINE_BREAK;
   }
 
-  space(): void {
+  space(kind: "text" | "code" = "text"): void {
+    this.#isGapInCode = kind === "code" && (this.#gap === "" || this.#isGapInCode);
     this.#gap ||= " ";
   }
 
@@ -66,12 +71,12 @@ export class InlineWriter {
   words(text: string, kind: "text" | "code"): void {
     const words = text.trim();
     if (words === "") {
-      if (text !== "") this.space();
+      if (text !== "") this.space(kind);
       return;
     }
-    if (text[0] !== words[0]) this.space();
+    if (text[0] !== words[0]) this.space(kind);
     this.write(collapseSpaces(words), kind);
-    if (text.at(-1) !== words.at(-1)) this.space();
+    if (text.at(-1) !== words.at(-1)) this.space(kind);
   }
 
   write(value: string, kind: Token["kind"]): void {
@@ -83,7 +88,7 @@ export class InlineWriter {
     const last = tokens.at(-1);
     if (last && this.#gap === LINE_BREAK) tokens.push({ kind: "markup", value: LINE_BREAK });
     else if (last && this.#gap) {
-      const isWithinCode = kind === "code" && last.kind === "code" && shared === styles.length;
+      const isWithinCode = this.#isGapInCode && kind === "code" && last.kind === "code" && shared === styles.length;
       tokens.push({ kind: isWithinCode ? "code" : "text", value: " " });
     }
     this.#gap = "";
@@ -95,12 +100,13 @@ export class InlineWriter {
     tokens.push({ kind, value });
   }
 
-  /** The Markdown of what was written since the last call. Within a `line` or a `cell`, no block can start. */
-  take(place: "paragraph" | "line" | "cell"): string {
+  /** The Markdown of what was written since the last call. */
+  take(place: Place): string {
     this.#gap = "";
     if (this.#tokens.length === 0) return "";
     this.#closeStyles(0);
     const tokens = this.#tokens;
+    if (isCodeUnsafe(tokens, place)) for (const token of tokens) if (token.kind === "code") token.kind = "text";
     for (const [start, end] of this.#emphases) {
       if (!canDelimit(tokens, start, 1) || !canDelimit(tokens, end, -1)) tokens[start].value = tokens[end].value = "";
     }
@@ -154,7 +160,15 @@ function mergeTokens(tokens: readonly Token[]): Token[] {
   return merged;
 }
 
-function serialize(tokens: readonly Token[], place: "paragraph" | "line" | "cell"): string {
+/** Some readers end a cell at the pipe in `\|` even in code, and `]:` can turn a leading link into a definition. */
+function isCodeUnsafe(tokens: readonly Token[], place: Place): boolean {
+  if (place !== "cell" && tokens.find(({ kind }) => kind !== "delimiter")?.value !== "[") return false;
+  let code = "";
+  for (const { kind, value } of tokens) if (kind === "code") code += value;
+  return code.includes(place === "cell" ? "\\|" : "]:");
+}
+
+function serialize(tokens: readonly Token[], place: Place): string {
   let markdown = "";
   for (let at = 0; at < tokens.length; at++) {
     const { kind, value } = tokens[at];
@@ -164,9 +178,6 @@ function serialize(tokens: readonly Token[], place: "paragraph" | "line" | "cell
         text = text.replace(BLOCK_MARKUP, "$&\\");
       markdown += tokens[at + 1]?.value === "[" && text.endsWith("!") ? `${text.slice(0, -1)}\\!` : text;
     } else if (kind !== "code") markdown += value;
-    // Some readers end the cell at this pipe however it is escaped, and "]:" can make a link a definition.
-    else if ((place === "cell" && value.includes("\\|")) || (value.includes("]:") && tokens[0].value === "["))
-      markdown += escapeText(value);
     else {
       const fence = fenceFor(value, 1);
       markdown += fence.length > 1 ? `${fence} ${value} ${fence}` : fence + value + fence;

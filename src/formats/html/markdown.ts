@@ -1,7 +1,16 @@
 import type { AnyNode, Element } from "domhandler";
-import { EMPHASIS, escapeText, fenceFor, InlineWriter, STRONG, STRUCK, type Style } from "./markdown-inline.ts";
+import {
+  EMPHASIS,
+  escapeText,
+  fenceFor,
+  InlineWriter,
+  type Place,
+  STRONG,
+  STRUCK,
+  type Style,
+} from "./markdown-inline.ts";
 import { pipeTable, readDataTable } from "./markdown-table.ts";
-import { childrenNamed, isElement } from "./nodes.ts";
+import { childrenNamed, clipped, isElement } from "./nodes.ts";
 import { BLOCKS, collapseSpaces, HEADINGS, names, PARAGRAPHS, preformattedText, UNSEEN } from "./text.ts";
 
 /** Every line repeats the indentation of its lists and quotes, so deeper ones are written at this depth. */
@@ -52,7 +61,7 @@ class MarkdownRenderer {
   #startedCount = 0;
   #list: List = { number: undefined, isNested: false };
   /** A heading and a cell are one line of Markdown, so the blocks in them are flattened. */
-  #place: "paragraph" | "line" | "cell" = "paragraph";
+  #place: Place = "paragraph";
   #textKind: "text" | "code" = "text";
   #isInLink = false;
   #urlCharacters = 0;
@@ -264,7 +273,7 @@ function languageOf(pre: Element): string {
     if (!node || !isElement(node)) continue;
     const { attribs } = node;
     const language =
-      attribs["data-language"] ?? attribs["data-lang"] ?? LANGUAGE_CLASS.exec(attribs.class?.slice(0, 500) ?? "")?.[1];
+      attribs["data-language"] ?? attribs["data-lang"] ?? LANGUAGE_CLASS.exec(clipped(attribs.class))?.[1];
     if (language && /^[\w+#-]{1,32}$/.test(language)) return NO_LANGUAGE.has(language) ? "" : language;
   }
   return "";

@@ -136,6 +136,9 @@ export class LazyText extends NodeAccessors implements Text {
 export const isElement = (node: AnyNode): node is Element =>
   node.type === "tag" || node.type === "script" || node.type === "style";
 
+/** The start of an attribute, to search with a pattern. The parser can copy one huge value to countless elements. */
+export const clipped = (value: string | undefined): string => value?.slice(0, 500) ?? "";
+
 export const childrenNamed = (parent: ParentNode, ...wanted: string[]): Element[] =>
   parent.children.filter((child): child is Element => isElement(child) && wanted.includes(child.name));
 

@@ -1,5 +1,5 @@
 import type { AnyNode, Element } from "domhandler";
-import { isElement } from "./nodes.ts";
+import { clipped, isElement } from "./nodes.ts";
 import { textContent, UNSEEN } from "./text.ts";
 
 // The part of the DOM that Readability uses, as a view of our tree that it is free to rearrange.
@@ -7,6 +7,7 @@ import { textContent, UNSEEN } from "./text.ts";
 
 /** Reading this many characters takes about as long as visiting a node. */
 const CHARACTERS_PER_STEP = 16;
+const STEPS_PER_NODE = 50;
 /** A shorter `noscript` is a notice or a tracker. A longer one is the page, as served to those without scripts. */
 const MIN_NOSCRIPT_LENGTH = 1000;
 const HIDING_STYLE = /(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)/i;
@@ -18,9 +19,19 @@ export class OutOfSteps extends Error {}
 export function isUnread(element: Element): boolean {
   const { name } = element;
   if (UNSEEN.has(name) || name === "svg") return true;
-  if (name === "noscript") return textContent(element).length < MIN_NOSCRIPT_LENGTH;
+  if (name === "noscript") return ownTextLength(element) < MIN_NOSCRIPT_LENGTH;
   const { hidden, style } = element.attribs;
-  return hidden !== undefined || (style !== undefined && HIDING_STYLE.test(style));
+  return hidden !== undefined || HIDING_STYLE.test(clipped(style));
+}
+
+/** It leaves out nested `noscript`s, which are measured on their own. */
+function ownTextLength(element: Element): number {
+  let length = 0;
+  for (const child of element.children) {
+    if (child.type === "text") length += child.data.trim().length;
+    else if (child.type === "tag" && child.name !== "noscript") length += ownTextLength(child);
+  }
+  return length;
 }
 
 export class ViewDocument {
@@ -53,10 +64,12 @@ export class ViewDocument {
 
   fillBody(source: Element): void {
     while (this.body.firstChild) this.body.firstChild.remove();
-    this.#fill(this.body, source);
+    this.#fill(this.body, source, 0);
   }
 
-  #fill(parent: ViewNode, source: Element): void {
+  #fill(parent: ViewNode, source: Element, depth: number): void {
+    // Paid in advance for the work that is not counted, such as walks up through a node's ancestors.
+    this.spend(source.children.length * (STEPS_PER_NODE + depth));
     for (const child of source.children) {
       if (child.type === "text") parent.appendChild(new ViewNode(this, undefined, child, NO_ATTRIBUTES, child.data));
       else if (isElement(child) && !isUnread(child)) {
@@ -65,7 +78,7 @@ export class ViewDocument {
         // Code is kept or dropped whole: a highlighter's class "comment" would be taken for readers' comments.
         if (tagName === "PRE")
           node.appendChild(new ViewNode(this, undefined, undefined, NO_ATTRIBUTES, textContent(child)));
-        else this.#fill(node, child);
+        else this.#fill(node, child, depth + 1);
       }
     }
   }
@@ -91,7 +104,7 @@ export class ViewNode {
   readonly #attribs: Readonly<Record<string, string>>;
   /** Cached. Where it is known for an element, it is known for all its descendants. */
   #text: string | undefined;
-  #innerText: string | undefined;
+  #collapsedText: string | undefined;
 
   constructor(
     document: ViewDocument,
@@ -105,8 +118,8 @@ export class ViewNode {
     this.nodeType = tagName ? 1 : 3;
     this.source = source;
     this.#attribs = attribs;
-    this.className = attribs.class?.slice(0, 500) ?? "";
-    this.id = attribs.id?.slice(0, 500) ?? "";
+    this.className = clipped(attribs.class);
+    this.id = clipped(attribs.id);
     this.#text = text;
   }
 
@@ -133,8 +146,8 @@ export class ViewNode {
     return [];
   }
 
-  getAttribute(name: string): string | undefined {
-    return this.#attribs[name];
+  getAttribute(name: string): string {
+    return clipped(this.#attribs[name]);
   }
 
   hasAttribute(name: string): boolean {
@@ -177,9 +190,9 @@ export class ViewNode {
   }
 
   /** The text, trimmed, with its runs of spaces collapsed. */
-  get innerText(): string {
-    this.#innerText ??= this.textContent.trim().replace(/\s{2,}/g, " ");
-    return this.#innerText;
+  get collapsedText(): string {
+    this.#collapsedText ??= this.textContent.trim().replace(/\s{2,}/g, " ");
+    return this.#collapsedText;
   }
 
   #gatherText(): string {
@@ -248,7 +261,7 @@ export class ViewNode {
     if (next) next.previousSibling = previous;
     else this.lastChild = previous;
     for (let node: ViewNode | null = this; node && node.#text !== undefined; node = node.parentNode) {
-      node.#text = node.#innerText = undefined;
+      node.#text = node.#collapsedText = undefined;
     }
   }
 }

@@ -17,7 +17,7 @@ interface Reader {
 const loadReadability = lazyPackage<{ Readability: new (document: ViewDocument) => Reader }>("@mozilla/readability");
 
 const skip = (): void => {};
-const cachedInnerText = (node: ViewNode): string => node.innerText;
+const collapsedText = (node: ViewNode): string => node.collapsedText;
 
 /** The texts, images and code blocks under `body` that Readability takes for the article. None, if it gives up. */
 export function findArticleLeaves(body: Element): Set<AnyNode> {
@@ -26,7 +26,7 @@ export function findArticleLeaves(body: Element): Set<AnyNode> {
   // With a title, it would remove the heading that repeats it.
   reader._articleTitle = "";
   reader._cleanStyles = skip;
-  reader._getInnerText = cachedInnerText;
+  reader._getInnerText = collapsedText;
   const prepare = (): void => {
     document.fillBody(body);
     reader._prepDocument();

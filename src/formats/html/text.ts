@@ -51,51 +51,62 @@ export function preformattedText(pre: Element): string {
 export function renderText(roots: readonly AnyNode[]): string {
   const renderer = new TextRenderer();
   for (const root of roots) {
-    renderer.separate("\n\n");
-    renderer.render(root, false);
+    renderer.separate(PARAGRAPH);
+    renderer.render(root);
   }
-  return renderer.text.trim();
+  return renderer.text.replace(/^\s*\n/, "").trimEnd();
 }
 
 /** From weakest to strongest. Where several meet, the strongest is written. */
-const SEPARATORS = ["", " ", "\t", "\n", "\n\n"];
+const SEPARATORS = ["", " ", "\n", "\n\n"];
+const [NOTHING, SPACE, LINE, PARAGRAPH] = SEPARATORS.keys();
 
 class TextRenderer {
   text = "";
-  #pending = 0;
+  #pending = NOTHING;
+  /** One for each cell passed on this line, so that empty cells keep their columns. */
+  #tabs = "";
 
-  separate(separator: string): void {
-    this.#pending = Math.max(this.#pending, SEPARATORS.indexOf(separator));
+  separate(separator: number): void {
+    this.#pending = Math.max(this.#pending, separator);
+    if (separator >= LINE) this.#tabs = "";
   }
 
-  render(node: AnyNode, isPreformatted: boolean): void {
-    if (node.type === "text") {
-      if (isPreformatted) this.#write(node.data);
-      else this.#writeWords(collapseSpaces(node.data));
-    } else if (isElement(node)) this.#renderElement(node, isPreformatted);
+  render(node: AnyNode): void {
+    if (node.type === "text") this.#writeWords(collapseSpaces(node.data));
+    else if (isElement(node)) this.#renderElement(node);
+    else if (node.type === "root") for (const child of node.children) this.render(child);
   }
 
-  #renderElement({ name, children }: Element, isPreformatted: boolean): void {
-    const isCell = name === "td" || name === "th";
-    const separator = PARAGRAPHS.has(name) ? "\n\n" : BLOCKS.has(name) ? "\n" : isCell ? "\t" : "";
-    if (name === "br") this.separate(SEPARATORS[this.#pending] === "\n" ? "\n\n" : "\n");
+  #renderElement(element: Element): void {
+    const { name, children } = element;
+    const { length } = this.text;
+    if (name === "template") return;
+    const separator = PARAGRAPHS.has(name) ? PARAGRAPH : BLOCKS.has(name) ? LINE : NOTHING;
+    if (name === "br") this.separate(this.#pending === LINE ? PARAGRAPH : LINE);
     this.separate(separator);
-    for (const child of children) {
-      if (!isElement(child) || !UNSEEN.has(child.name)) this.render(child, isPreformatted || name === "pre");
+    if (name === "pre") this.#write(preformattedText(element).trimEnd());
+    else {
+      for (const child of children) {
+        if (!isElement(child) || !UNSEEN.has(child.name)) this.render(child);
+      }
     }
     this.separate(separator);
+    if ((name === "td" || name === "th") && (this.#pending < LINE || this.text.length === length)) this.#tabs += "\t";
   }
 
   #writeWords(text: string): void {
     const [start, end] = [text.startsWith(" ") ? 1 : 0, text.endsWith(" ") ? -1 : text.length];
-    if (start) this.separate(" ");
+    if (start) this.separate(SPACE);
     this.#write(text.slice(start, end));
-    if (end < 0) this.separate(" ");
+    if (end < 0) this.separate(SPACE);
   }
 
   #write(text: string): void {
     if (text === "") return;
-    this.text += SEPARATORS[this.#pending] + text;
-    this.#pending = 0;
+    const isSeparated = this.text !== "" && (this.#pending > SPACE || this.#tabs === "");
+    this.text += (isSeparated ? SEPARATORS[this.#pending] : "") + this.#tabs + text;
+    this.#pending = NOTHING;
+    this.#tabs = "";
   }
 }

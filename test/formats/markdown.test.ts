@@ -1,0 +1,102 @@
+import fc from "fast-check";
+import MarkdownIt from "markdown-it";
+import { describe, expect, test } from "vitest";
+import { renderMarkdown } from "../../src/formats/html/markdown.ts";
+import { forEachElement } from "../../src/formats/html/nodes.ts";
+import { renderText } from "../../src/formats/html/text.ts";
+import { documentOf } from "../support/html.ts";
+
+function markdownOf(html) {
+  const document = documentOf(html);
+  return renderMarkdown([document.tree], (href) => document.absolute(href));
+}
+
+const examples = (rows) =>
+  test.each(rows)("%s", (html, markdown) => {
+    expect(markdownOf(html)).toBe(markdown);
+  });
+
+describe("blocks", () => {
+  examples([
+    ["<h1>A<br>b</h1><p>c<br>d<br><br>e<hr><h3>C #</h3>", "# A b\n\nc  \nd\n\ne\n\n---\n\n### C \\#"],
+    ["<ul><li>a<ul><li>b</ul><li><li><p>c<p>d</ul>", "- a\n  - b\n- c\n\n  d"],
+    ["<ol start=9><li>a<li>b<pre>x\ny</pre></ol>", "9. a\n10. b\n\n    ```\n    x\n    y\n    ```"],
+    ["<ul><li>a<ol start=3><li>b</ol></ul>", "- a\n\n  3. b"],
+    ["<blockquote><p>a<blockquote>b</blockquote></blockquote>c", "> a\n>\n> > b\n\nc"],
+    ['<pre><code class="hljs language-c++">  a<br>```\n*b*\n</code></pre>', "````c++\n  a\n```\n*b*\n````"],
+    ['<div class="highlight-python3"><div><pre>x</pre></div></div>', "```python3\nx\n```"],
+    ["<title>t</title><style>s</style>a<script>x</script><template>y</template>", "a"],
+  ]);
+});
+
+describe("inline", () => {
+  examples([
+    ["<b> a </b><i>b</i><i>c</i> <s>d</s> <b>O</b>ne", "**a** _bc_ ~~d~~ **O**ne"],
+    ["<b>a.</b>b", "a.b"],
+    ["<b><p>a<p>b</b>", "**a**\n\n**b**"],
+    ["<code>a <b>*b*</b></code> <code>`</code>", "`a *b*` `` ` ``"],
+    ["&lt;script&gt; *a* snake_case &amp;lt; 1 &lt; 2", "&lt;script> \\*a\\* snake_case &amp;lt; 1 < 2"],
+    ["<p># a<p>1<span>.</span> b<br>- c", "\\# a\n\n1\\. b  \n\\- c"],
+  ]);
+});
+
+describe("links and images", () => {
+  examples([
+    ['Hi!<a href="../a (b)#c">x</a>', "Hi\\![x](https://site.test/a%20\\(b\\)#c)"],
+    ['<a href=/a><img src=i.png alt="[p]"></a>', "[![\\[p\\]](https://site.test/dir/i.png)](https://site.test/a)"],
+    ["<a href=/a><h2>T</h2>u</a>", "## [T](https://site.test/a)\n\n[u](https://site.test/a)"],
+    ["<a href=/a><code>f()</code></a><a href=/b></a>", "[`f()`](https://site.test/a)"],
+    ['<a href=" Java\tScript:x()">a</a> <img src="data:image/png;base64,AAAA" alt=b>', "a b"],
+    ['<img src="data:," data-src=/real.png>', "![](https://site.test/real.png)"],
+  ]);
+});
+
+describe("tables", () => {
+  examples([
+    ["<table><caption>C</caption><tr><th>k<tr><td>v</table>", "C\n\n| k |\n| --- |\n| v |"],
+    [
+      "<table><tr><td>a|b<td>c<br>d<tr><td><p>e<p>f<td><code>|</code></table>",
+      "|  |  |\n| --- | --- |\n| a\\|b | c<br>d |\n| e<br>f | `\\|` |",
+    ],
+    [
+      "<table><tr><th colspan=2>a<th>b<tr><td rowspan=2>1<td>2<td>3<tr><td>4</table>",
+      "| a |  | b |\n| --- | --- | --- |\n| 1 | 2 | 3 |\n|  | 4 |  |",
+    ],
+    ["<table><tr><td><h1>T</h1><td><table><tr><th>k<tr><td>v</table></table>", "# T\n\n| k |\n| --- |\n| v |"],
+    ["<table role=presentation><tr><td>a<td>b</table>", "a\n\nb"],
+  ]);
+});
+
+test("a Markdown reader gets back the page's text, and no markup that the text spelt", () => {
+  const reader = new MarkdownIt({ html: true });
+  const tags = "p div b i s code pre h2 ul ol li blockquote span"
+    .split(" ")
+    .flatMap((tag) => [`<${tag}>`, `</${tag}>`]);
+  const others = ["<br>", "<hr>", "<a href='/a(|`'>", "</a>", "<table><tr><th>h<th>h<tr><td>", "<td>", "</table>"];
+  const texts = [..."*_`~\\[]()!#>-+=|:.;é1a  \n", "&lt;", "&amp;", "lt;", "&nbsp;", "&#13;", "```", "]:", "&lt;u>"];
+  const page = fc.array(fc.oneof(fc.constantFrom(...tags, ...others), fc.constantFrom(...texts)), {
+    maxLength: 40,
+    size: "max",
+  });
+  const visible = (tree) => renderText([tree]).replace(/\s/g, "");
+  const check = (parts) => {
+    const html = parts.join("");
+    const { tree } = documentOf(reader.render(markdownOf(html)));
+    expect(visible(tree)).toBe(visible(documentOf(html).tree));
+    forEachElement(tree, ({ name }) => expect(["u", "img"]).not.toContain(name));
+  };
+  fc.assert(fc.property(page, check), { seed: 1, numRuns: 2000 });
+});
+
+test.each([
+  ["nested quotes", "<blockquote>x".repeat(20_000)],
+  ["nested lists", "<ul><li>x".repeat(5000)],
+  ["nested tables", "<table><tr><td>x<td>x".repeat(2000)],
+  ["huge spans", `<table>${"<tr><td colspan=1000 rowspan=0>x<td>x".repeat(5000)}`],
+  ["one wide row", `<table><tr>${"<td>x".repeat(5000)}${"<tr><td>x".repeat(5000)}`],
+  ["a long link around many blocks", `<a href=/${"a".repeat(100_000)}>${"<div>x</div>".repeat(5000)}`],
+])("%s keep their text, and the output stays in proportion", (_name, html) => {
+  const markdown = markdownOf(html);
+  expect(markdown.match(/x/g)).toHaveLength(html.match(/x/g).length);
+  expect(markdown.length).toBeLessThan(10 * html.length);
+});
