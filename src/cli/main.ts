@@ -2,7 +2,9 @@
 import { Command, CommanderError } from "commander";
 import { JobError, UsageError } from "../model/errors.ts";
 import { VERSION } from "../wiring/version.ts";
+import { addArchiveCommands } from "./archive-commands.ts";
 import { addCrawlCommand } from "./crawl-command.ts";
+import { addDatabaseCommands } from "./database-commands.ts";
 import { Terminal } from "./terminal.ts";
 
 const EXAMPLES = `
@@ -31,6 +33,8 @@ const program = new Command("dragline")
   })
   .exitOverride();
 addCrawlCommand(program, terminal);
+addArchiveCommands(program, terminal);
+addDatabaseCommands(program, terminal);
 
 // With nobody left to tell, there is nothing to do about it.
 process.stderr.on("error", () => {});
