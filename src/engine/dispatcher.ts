@@ -38,10 +38,11 @@ export class Dispatcher {
     this.#backoffs.add(timer);
   }
 
+  /** Requests leave together once all sockets have been read: each write that wakes a sleeping peer costs much more. */
   wake(): void {
     if (this.#isAwake) return;
     this.#isAwake = true;
-    void Promise.resolve().then(this.#dispatch);
+    setImmediate(this.#dispatch);
   }
 
   readonly #dispatch = (): void => {

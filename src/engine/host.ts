@@ -47,7 +47,7 @@ export class Host {
   /** It only ever moves later. */
   get nextStart(): number {
     const gapMs = Math.max(this.#pace.delayMs, this.#crawlDelayMs) + this.#randomGapMs;
-    return Math.max(this.#lastStart + gapMs, this.pausedUntil, this.#notBefore);
+    return Math.max(gapMs > 0 ? this.#lastStart + gapMs : 0, this.pausedUntil, this.#notBefore);
   }
 
   get wantsSlot(): boolean {

@@ -1,12 +1,9 @@
 import { now } from "../model/clock.ts";
 import type { Skip, SkipReason } from "../model/errors.ts";
+import { RecentFingerprints } from "../model/fingerprints.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { Counts } from "../model/progress.ts";
-import { RecentMap } from "../model/recent-map.ts";
 import type { Task } from "../model/request.ts";
-
-/** Many pages link to the same URL, and it should count as one skip. This many are remembered for that. */
-const MAX_RECENT_SKIPS = 50_000;
 
 export interface TallyListener {
   onSkip(skip: Skip): void;
@@ -21,7 +18,8 @@ export class Tally {
   readonly #counts = { done: 0, failed: 0, emitted: 0, bytes: 0 };
   readonly #failures: Counts["failures"] = {};
   readonly #skips: Counts["skips"] = {};
-  readonly #recentSkips = new RecentMap<true>(MAX_RECENT_SKIPS);
+  /** Many pages link to the same URL, and it should count as one skip. */
+  readonly #recentSkips = new RecentFingerprints(18);
   readonly #startedAt = now();
   readonly #listener: TallyListener;
 
@@ -35,8 +33,7 @@ export class Tally {
   }
 
   skip({ url, referrer }: Pick<Task, "url" | "referrer">, reason: SkipReason, message?: string): void {
-    if (this.#recentSkips.get(url)) return;
-    this.#recentSkips.set(url, true);
+    if (!this.#recentSkips.addText(url)) return;
     this.#skips[reason] = (this.#skips[reason] ?? 0) + 1;
     this.#listener.onSkip(message ? { url, reason, referrer, message } : { url, reason, referrer });
   }

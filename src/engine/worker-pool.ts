@@ -74,8 +74,8 @@ export class WorkerPool implements Processor {
     const bytes = response.body?.length ?? 0;
     this.#backlogPages++;
     this.#backlogBytes += bytes;
-    const staysHere = !this.#options.sparesMainThread && (this.#lanes.size === 0 || this.#pageCostMs < CHEAP_PAGE_MS);
-    const outcome = await (staysHere ? this.#processHere(response) : this.#enqueue(response));
+    this.#wake();
+    const outcome = await new Promise<Outcome>((resolve) => this.#queue.push({ response, resolve }));
     this.#backlogPages--;
     this.#backlogBytes -= bytes;
     return outcome;
@@ -108,11 +108,7 @@ export class WorkerPool implements Processor {
     this.#pageCostMs += (costMs - this.#pageCostMs) / 32;
   }
 
-  #enqueue(response: Response): Promise<Outcome> {
-    this.#wake();
-    return new Promise((resolve) => this.#queue.push({ response, resolve }));
-  }
-
+  /** Pages wait until the next requests have left, so that servers work while we do. */
   #wake(): void {
     if (this.#isAwake) return;
     this.#isAwake = true;

@@ -1,4 +1,3 @@
-import type { Name } from "./names.ts";
 import { decodeReferences, END_OF_INPUT, END_TAG, rawText, START_TAG, Tokenizer } from "./tokenizer.ts";
 
 /** What a crawl needs of a page. */
@@ -51,7 +50,14 @@ const LEAVES_FOREIGN = new Set([
 /** SVG and MathML elements that may hold HTML. */
 const HOLDS_HTML = new Set(words("foreignobject desc title mi mo mn ms mtext annotation-xml"));
 
-function roleOf(name: Name): number {
+/** By a name's first letter, a bit for each length that a name with a role has. Most tags are ruled out by this alone. */
+const ROLE_LENGTHS = new Int32Array(32);
+for (const name of ROLES.keys()) ROLE_LENGTHS[name.charCodeAt(0) & 31] |= 1 << name.length;
+
+function roleOf(tokenizer: Tokenizer): number {
+  const { bytes, nameStart, nameEnd } = tokenizer;
+  if ((ROLE_LENGTHS[bytes[nameStart] & 31] & (1 << (nameEnd - nameStart))) === 0) return PLAIN;
+  const { name } = tokenizer;
   if (name.scanRole < 0) name.scanRole = ROLES.get(name.text) ?? PLAIN;
   return name.scanRole;
 }
@@ -68,13 +74,13 @@ export function scanHtml(bytes: Buffer): Scan | undefined {
 
   for (let markup = tokenizer.next(false); markup !== END_OF_INPUT; markup = tokenizer.next(false)) {
     if (markup === START_TAG) {
-      const role = roleOf(tokenizer.name);
+      const role = roleOf(tokenizer);
       if (role === PLAIN) continue;
       if (role === TEMPLATE) templateDepth++;
       else if (role === UNSAFE_IN_TEMPLATE) {
         if (templateDepth > 0) return undefined;
       } else if (!readElement(tokenizer, role, templateDepth > 0 ? inert : scan)) return undefined;
-    } else if (templateDepth > 0 && markup === END_TAG && roleOf(tokenizer.name) === TEMPLATE) templateDepth--;
+    } else if (templateDepth > 0 && markup === END_TAG && roleOf(tokenizer) === TEMPLATE) templateDepth--;
   }
   return scan;
 }
@@ -137,7 +143,7 @@ function readForeign(tokenizer: Tokenizer, scan: Scan): boolean {
     } else if (mayHoldHtml) return false;
     else if (markup === START_TAG) {
       if (LEAVES_FOREIGN.has(name)) return false;
-      if (roleOf(tokenizer.name) === LINK) noteLink(tokenizer, scan);
+      if (roleOf(tokenizer) === LINK) noteLink(tokenizer, scan);
       if (!tokenizer.isSelfClosing) open.push(name);
     }
   }

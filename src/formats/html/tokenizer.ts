@@ -1,5 +1,5 @@
 import { lazyPackage } from "../lazy-package.ts";
-import { type Name, nameAt, spells, toName } from "./names.ts";
+import { type Name, nameAt, spells } from "./names.ts";
 
 const entities = lazyPackage<typeof import("entities/decode")>("entities/decode");
 
@@ -22,7 +22,6 @@ const LESS_THAN = 0x3c;
 const EQUALS = 0x3d;
 const GREATER_THAN = 0x3e;
 const QUESTION_MARK = 0x3f;
-const NO_NAME = toName("");
 
 const isLetter = (byte: number): boolean => ((byte | 0x20) - 0x61) >>> 0 < 26;
 export const isSpace = (byte: number): boolean =>
@@ -40,10 +39,11 @@ export class Tokenizer {
   /** The text between the previous piece of markup and this one. */
   textStart = 0;
   textEnd = 0;
-  /** The content of a comment, a CDATA section or raw text; the whole of a doctype; a tag's attributes. */
+  /** The content of a comment, a CDATA section or raw text, or the whole of a doctype. */
   start = 0;
   end = 0;
-  name: Name = NO_NAME;
+  nameStart = 0;
+  nameEnd = 0;
   isSelfClosing = false;
   /** Four offsets for each attribute of the tag: the start and end of its name, then of its value. */
   readonly #spans: number[] = [];
@@ -53,6 +53,11 @@ export class Tokenizer {
 
   constructor(bytes: Buffer) {
     this.bytes = bytes;
+  }
+
+  /** The name of the last tag. */
+  get name(): Name {
+    return nameAt(this.bytes, this.nameStart, this.nameEnd);
   }
 
   /** Moves past the next piece of markup. CDATA sections exist only inside SVG and MathML. */
@@ -80,8 +85,8 @@ export class Tokenizer {
     const { bytes } = this;
     let at = nameStart + 1;
     while (at < bytes.length && !endsName(bytes[at])) at++;
-    this.name = nameAt(bytes, nameStart, at);
-    this.start = at;
+    this.nameStart = nameStart;
+    this.nameEnd = at;
     const end = this.readAttributes(at);
     this.position = end < 0 ? bytes.length : end;
     return end < 0 ? END_OF_INPUT : kind;
@@ -200,7 +205,8 @@ export class Tokenizer {
   /** Moves to the end tag of the raw-text element that has just opened. `start` and `end` then span its content. */
   skipRawText(): void {
     this.start = this.position;
-    this.position = this.end = this.name.text === "plaintext" ? this.bytes.length : this.#findEndTag(this.name.text);
+    const name = this.name.text;
+    this.position = this.end = name === "plaintext" ? this.bytes.length : this.#findEndTag(name);
   }
 
   /** Inside a script's `<!-- -->`, a `<script>` takes the next `</script>` for itself (13.2.5.15 to 13.2.5.31). */

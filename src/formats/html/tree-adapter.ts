@@ -66,7 +66,7 @@ export class NodeFactory implements Partial<TreeAdapter<NodeTypes>> {
     const element = new LazyElement(
       name,
       namespace,
-      isUnread ? this.#tokenizer.start : emptyAttributes(),
+      isUnread ? this.#tokenizer.nameEnd : emptyAttributes(),
       this.#attributeReader,
     );
     if (!isUnread) this.adoptAttributes(element, list);

@@ -14,6 +14,7 @@ export interface ClientSettings extends TlsSettings {
   proxy: string[];
 }
 
+const SLAB_BYTES = 64 * 1024;
 /** Headers that describe the message's framing, which only the client may write. */
 const FRAMING_HEADERS = new Set(["host", "content-length", "transfer-encoding", "connection", "expect", "upgrade"]);
 
@@ -27,6 +28,8 @@ export class HttpClient implements Fetcher, TransferOwner {
   readonly #proxies: URL[];
   readonly #idle = new IdleConnections();
   readonly #transfers = new Set<Transfer>();
+  #slab = Buffer.alloc(0);
+  #slabUsed = 0;
   #requestCount = 0;
   #isClosed = false;
 
@@ -57,6 +60,14 @@ export class HttpClient implements Fetcher, TransferOwner {
       () => (signal.aborted ? connection.destroy() : transfer.send(connection, requestHead(transfer), false)),
       (error) => transfer.abandon(replyForConnectError(error)),
     );
+  }
+
+  /** Node's own pool is too small to spare pages of a few kB an allocation each. */
+  allocate(bytes: number): Buffer {
+    if (bytes > SLAB_BYTES / 8) return Buffer.allocUnsafeSlow(bytes);
+    if (this.#slabUsed + bytes > this.#slab.length) [this.#slab, this.#slabUsed] = [Buffer.alloc(SLAB_BYTES), 0];
+    this.#slabUsed += bytes;
+    return this.#slab.subarray(this.#slabUsed - bytes, this.#slabUsed);
   }
 
   reuse(connection: Connection): void {

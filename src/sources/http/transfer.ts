@@ -16,6 +16,7 @@ const IGNORE: BodyPlan = { kind: "ignore" };
 const NO_BYTES = Buffer.alloc(0);
 
 export interface TransferOwner {
+  allocate(bytes: number): Buffer;
   /** The connection is free for another request. */
   reuse(connection: Connection): void;
   /** A connection that had been idle closed before any reply: send the request again on a new one. */
@@ -45,7 +46,7 @@ export class Transfer implements ConnectionUser, ResponseListener {
   #head: ResponseHead | undefined;
   #remoteAddress: string | undefined;
   #plan = IGNORE;
-  #body = NO_BYTES;
+  #body: Buffer = NO_BYTES;
   #received = 0;
   #spool: SpoolWriter | undefined;
 
@@ -101,7 +102,7 @@ export class Transfer implements ConnectionUser, ResponseListener {
     this.#headAt = now();
     this.#plan = this.request.plan(head, () => this.abandon({}));
     if (this.#plan.kind === "buffer") {
-      if (length) this.#body = Buffer.allocUnsafe(Math.min(length, this.#plan.maxBytes, MAX_ADVANCE_BYTES));
+      if (length) this.#body = this.#owner.allocate(Math.min(length, this.#plan.maxBytes, MAX_ADVANCE_BYTES));
     } else if (this.#plan.kind === "ignore" && length !== 0) {
       this.#settle({});
       clearTimeout(this.#timer);

@@ -1,0 +1,73 @@
+const WAYS = 4;
+const PRIME_A = 0x9e3779b1;
+const PRIME_B = 0x85ebca6b;
+
+/** A 64-bit hash under way, as two halves. */
+export type Hash = readonly [a: number, b: number];
+
+function mix(half: number, value: number, prime: number): number {
+  const product = Math.imul(half ^ value, prime);
+  const spread = Math.imul(product ^ (product >>> 16), prime);
+  return spread ^ (spread >>> 15);
+}
+
+/** Adds a stretch of text, and its length, so that no two ways of cutting a text hash alike. */
+export function hashText(hash: Hash, text: string, start = 0, end = text.length): Hash {
+  let a = hash[0];
+  let b = hash[1];
+  for (let at = start; at < end; at += 2) {
+    const pair = text.charCodeAt(at) | (at + 1 < end ? text.charCodeAt(at + 1) << 16 : 0);
+    a = mix(a, pair, PRIME_A);
+    b = mix(b, pair, PRIME_B);
+  }
+  return [mix(a, end - start, PRIME_A), mix(b, end - start, PRIME_B)];
+}
+
+/**
+ * Remembers recent texts by 64-bit hash, in fixed memory that the garbage collector never has to walk. It forgets old
+ * ones to make room, so it suits only work that is harmless to repeat.
+ */
+export class RecentFingerprints {
+  /** Where hashes start. It is random, so that no page can be written to collide. */
+  readonly salt: Hash = [(Math.random() * 2 ** 32) | 0, (Math.random() * 2 ** 32) | 0];
+  readonly #slots: Int32Array;
+  readonly #shift: number;
+
+  /** It holds up to 2 ** `bits` of them. */
+  constructor(bits: number) {
+    this.#slots = new Int32Array(2 << bits);
+    this.#shift = 32 - bits + Math.log2(WAYS);
+  }
+
+  /** Returns whether the text is new. */
+  addText(text: string): boolean {
+    const hash = hashText(this.salt, text);
+    return this.#add(hash[0], hash[1]);
+  }
+
+  /** Returns whether these bytes are new after `context`. */
+  addBytes(context: Hash, bytes: Buffer, start: number, end: number): boolean {
+    let a = context[0];
+    let b = context[1];
+    let at = start;
+    for (; at + 4 <= end; at += 4) {
+      const word = bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
+      a = mix(a, word, PRIME_A);
+      b = mix(b, word, PRIME_B);
+    }
+    let rest = end - at;
+    for (; at < end; at++) rest = (rest << 8) | bytes[at];
+    return this.#add(mix(a, rest, PRIME_A), mix(b, rest, PRIME_B));
+  }
+
+  #add(a: number, b: number): boolean {
+    const slots = this.#slots;
+    const first = (a >>> this.#shift) * WAYS * 2;
+    const last = first + (WAYS - 1) * 2;
+    for (let at = first; at <= last; at += 2) if (slots[at] === a && slots[at + 1] === b) return false;
+    for (let at = last + 1; at >= first + 2; at--) slots[at] = slots[at - 2];
+    slots[first] = a;
+    slots[first + 1] = b;
+    return true;
+  }
+}
