@@ -1,9 +1,36 @@
-import { defineConfig } from "rolldown";
+import { readFile } from "node:fs/promises";
+import { build, defineConfig, type Plugin } from "rolldown";
+
+const INLINE = "?inline";
+
+/** `import text from "./file?inline"` gives a stylesheet's text, or a browser script's with its imports bundled. */
+const inlineText: Plugin = {
+  name: "inline-text",
+  load: {
+    filter: { id: /\?inline$/ },
+    async handler(id) {
+      const path = id.slice(0, -INLINE.length);
+      const text = path.endsWith(".css") ? await readFile(path, "utf8") : await bundleForBrowser(path);
+      return { code: `export default ${JSON.stringify(text)};`, moduleType: "js" };
+    },
+  },
+};
+
+async function bundleForBrowser(input: string): Promise<string> {
+  const { output } = await build({
+    input,
+    platform: "browser",
+    write: false,
+    output: { format: "iife", minify: true },
+  });
+  return output[0].code;
+}
 
 // Bundled because every thread loads the code anew, and a few files load far sooner than a hundred.
 export default defineConfig({
   input: { index: "src/index.ts", cli: "src/cli/main.ts", worker: "src/worker.ts" },
   platform: "node",
   external: /^[@a-z][^:\\]*$/,
+  plugins: [inlineText],
   output: { dir: "dist", chunkFileNames: "[name]-[hash].js", cleanDir: true },
 });
