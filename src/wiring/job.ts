@@ -12,6 +12,7 @@ import type { Options, Settings } from "../model/options.ts";
 import type { Output } from "../model/output.ts";
 import type { Status, Summary } from "../model/progress.ts";
 import type { Cookies } from "../sources/http/cookies.ts";
+import type { WiredDashboard } from "./dashboard.ts";
 import { createFetcher } from "./fetching.ts";
 import { notifier, tallyListener } from "./listeners.ts";
 import { createOutputs } from "./outputs.ts";
@@ -40,6 +41,7 @@ export class Job {
   readonly #errors: unknown[] = [];
   #run: Run | undefined;
   #live: LiveCrawl | undefined;
+  #ending: Summary["ending"] = "stopped";
 
   constructor(options: Options, parts: JobParts) {
     this.#options = options;
@@ -101,6 +103,7 @@ export class Job {
     const settings = resolveSettings(options, parts, isArchive(source));
     const hooks = script ? mergeHooks(script.hooks, parts.hooks) : parts.hooks;
     this.#obey(options.signal);
+    const ui = (options.ui ?? options.uiPort !== undefined) ? await this.#startDashboard(source) : undefined;
 
     const processor = await createProcessor(
       settings,
@@ -111,7 +114,7 @@ export class Job {
     const fetcher = isArchive(source) ? undefined : await createFetcher(settings, source, parts.cookies);
     this.#closers.push(() => fetcher?.close());
     const { outputs, brokenLinks } = await createOutputs(settings, options.state, isArchive(source), parts);
-    outputs.push(...(parts.outputs ?? []));
+    outputs.push(...(ui ? [ui.dashboard] : []), ...(parts.outputs ?? []));
 
     const store = await createStore(options.state, this.#warn);
     this.#closers.push(() => store.close());
@@ -125,7 +128,12 @@ export class Job {
     const markValues = await this.#openOutputs(outputs, () => openOutputs(outputs, store, settings, isResumed));
     this.#closers.push(() => processor.close());
 
-    const run = this.#assemble(settings, hooks, { store, processor, outputs, markValues });
+    const run = this.#assemble(settings, ui ? mergeHooks(hooks, ui.hooks) : hooks, {
+      store,
+      processor,
+      outputs,
+      markValues,
+    });
     whenAborted(this.aborted, () => void fetcher?.close());
     if (fetcher) this.#live = new LiveCrawl(run, fetcher, parts.cookies);
     await (this.#live?.crawl((source as Seeds).tasks) ??
@@ -134,17 +142,24 @@ export class Job {
 
     const { tally, sites } = run;
     const isCutShort = this.#stop.signal.aborted && (tally.queued > 0 || !this.#live);
-    const ending = sites.isSpent ? "limit" : isCutShort ? "stopped" : "finished";
-    if (ending !== "stopped") sites.finishAll();
+    this.#ending = sites.isSpent ? "limit" : isCutShort ? "stopped" : "finished";
+    if (this.#ending !== "stopped") sites.finishAll();
     const { counts, problems } = tally;
     return () => ({
       ...counts,
-      ending,
+      ending: this.#ending,
       doneElsewhere: Math.max(0, sites.pages - counts.done),
       problems,
       unhandledErrors: tally.unhandledErrors,
       brokenLinks,
     });
+  }
+
+  async #startDashboard(source: Seeds | Archive): Promise<WiredDashboard> {
+    const ui = (await import("./dashboard.ts")).createDashboard(source, () => this.status());
+    this.#log(`Dashboard: ${await ui.dashboard.start(this.#options.uiPort ?? 0)}`);
+    this.#closers.push(() => ui.dashboard.end(this.#errors.length > 0 ? "failed" : this.#ending));
+    return ui;
   }
 
   #obey(signal: AbortSignal | undefined): void {
