@@ -4,7 +4,8 @@ import type { Task } from "../model/request.ts";
 type Run = [first: Task, ...urls: string[]];
 
 const isPlain = ({ init, redirects }: Task): boolean => !init && !redirects;
-const continues = (first: Task, task: Task): boolean =>
+/** Whether `task` differs from `first` only in its URL. */
+export const continues = (first: Task, task: Task): boolean =>
   isPlain(first) &&
   isPlain(task) &&
   first.referrer === task.referrer &&

@@ -116,7 +116,7 @@ export class Job {
     const { outputs, brokenLinks } = await createOutputs(settings, options.state, isArchive(source), parts);
     outputs.push(...(ui ? [ui.dashboard] : []), ...(parts.outputs ?? []));
 
-    const store = await createStore(options.state, this.#warn);
+    const store = await createStore(options.state, this.#warn, this.aborted);
     this.#closers.push(() => store.close());
     const isResumed = await openStore(
       store,

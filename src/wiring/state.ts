@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname, relative, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Marks } from "../engine/committer.ts";
 import type { Archive } from "../model/archive.ts";
 import { UsageError } from "../model/errors.ts";
@@ -10,6 +11,7 @@ import type { Options, Settings } from "../model/options.ts";
 import type { Output } from "../model/output.ts";
 import type { Store } from "../model/store.ts";
 import { MemoryStore } from "../stores/memory.ts";
+import { withPeers } from "../system/optional-peer.ts";
 import { isRunning } from "../system/process-id.ts";
 import type { OptionNamer } from "./option-rules.ts";
 import { isArchive, type Seeds } from "./seeds.ts";
@@ -47,16 +49,32 @@ const ADOPTED = [
   "userAgent",
 ] as const satisfies (keyof Settings)[];
 
+/** Far longer than the time between a process's reading who owns a file and its writing its own name there. */
+const OWNERSHIP_RACE_MS = 50;
+
 type StoredJob = { source: Json; fixed: Record<string, Json>; adopted: Record<string, Json> };
-type StoredMark = { mark: Json; pid: number };
+type StoredMark = { mark?: Json; pid: number };
 
-const isRedisUrl = (state: string): boolean => /^rediss?:\/\//i.test(state);
-export const isStateFile = (state: Options["state"]): state is string =>
-  typeof state === "string" && !isRedisUrl(state);
+/** A mistyped URL must not become a file's name, since it may hold a password. */
+const isUrl = (state: string): boolean => /^([a-z][a-z\d+.-]+:\/\/|rediss?:)/i.test(state);
+export const isStateFile = (state: Options["state"]): state is string => typeof state === "string" && !isUrl(state);
 
-export async function createStore(state: Options["state"], _warn: (message: string) => void): Promise<Store> {
+export async function createStore(
+  state: Options["state"],
+  warn: (message: string) => void,
+  aborted: AbortSignal,
+): Promise<Store> {
   if (typeof state !== "string") return state ?? new MemoryStore();
-  return new (await import("../stores/sqlite.ts")).SqliteStore(state);
+  if (isStateFile(state)) return new (await import("../stores/sqlite.ts")).SqliteStore(state);
+  if (!/^rediss?:\/\//i.test(state))
+    throw new UsageError("a state is a file, or a URL that starts with redis:// or rediss://");
+  const address = (await import("../stores/redis/address.ts")).parseAddress(state);
+  const { RedisStore } = await withPeers(
+    "a crawl in Redis",
+    ["bullmq", "ioredis"],
+    () => import("../stores/redis/store.ts"),
+  );
+  return new RedisStore(address, warn, aborted);
 }
 
 /** Opens the store, and refuses it if it holds another job. A process that joins a shared crawl gets changed settings. */
@@ -84,14 +102,20 @@ export async function openStore(
       const what = differs(earlier, null) ? `${nameOf(changed)} ${JSON.stringify(earlier)}` : `no ${nameOf(changed)}`;
       throw new UsageError(`${where} is of a job with ${what}. ${remedy}`);
     }
-    if (store.isShared)
-      for (const option of ADOPTED) Object.assign(settings, { [option]: stored.adopted[option] ?? undefined });
+    if (store.isShared) adopt(settings, stored.adopted);
   }
   await store.start({
     byLevel: Number.isFinite(settings.maxDepth) && settings.maxDepth !== 0,
     maxPages: settings.maxPages,
   });
   return stored !== undefined;
+}
+
+/** A process that names a page limit keeps it, so that a higher one carries on. It counts the pages of all. */
+function adopt(settings: Settings, adopted: StoredJob["adopted"]): void {
+  const { maxPages } = settings;
+  for (const option of ADOPTED) Object.assign(settings, { [option]: adopted[option] ?? undefined });
+  settings.maxPages = maxPages ?? settings.maxPages;
 }
 
 function describeJob(
@@ -148,7 +172,7 @@ export async function openOutputs(
   for (const output of outputs) {
     const key = keyOf(output.name);
     const [stored] = key ? ((await store.read([key])) as (StoredMark | undefined)[]) : [];
-    if (store.isShared && key) checkOwnership(paths[output.name] as string, stored, isResumed);
+    if (store.isShared && key) await takeOwnership(store, key, paths[output.name] as string, stored, isResumed);
     await output.open?.(stored?.mark);
   }
   return (marks) =>
@@ -158,13 +182,26 @@ export async function openOutputs(
     });
 }
 
-function checkOwnership(path: string, stored: StoredMark | undefined, isJoining: boolean): void {
-  if (stored && stored.pid !== process.pid && isRunning(stored.pid)) {
-    throw new UsageError(`process ${stored.pid} is writing ${path}: give each process output files of its own`);
-  }
+/** Stored before any record is written, so that a process killed at once still finds that the file is its own. */
+async function takeOwnership(
+  store: Store,
+  key: string,
+  path: string,
+  stored: StoredMark | undefined,
+  isJoining: boolean,
+): Promise<void> {
+  const refuseIfTaken = (owner: StoredMark | undefined): void => {
+    if (owner && owner.pid !== process.pid && isRunning(owner.pid))
+      throw new UsageError(`process ${owner.pid} is writing ${path}: give each process output files of its own`);
+  };
+  refuseIfTaken(stored);
   if (!stored && isJoining && statSync(path.replace("{n}", "00000"), { throwIfNoEntry: false })?.size) {
     throw new UsageError(
       `${path} exists and may hold another process's part of this crawl: give this process a new file`,
     );
   }
+  await store.commit({ finished: [], added: [], hosts: [], values: [[key, { ...stored, pid: process.pid }]] });
+  // Of processes that start together, the last to write keeps the file.
+  await sleep(OWNERSHIP_RACE_MS);
+  refuseIfTaken((await store.read([key]))[0] as StoredMark | undefined);
 }
