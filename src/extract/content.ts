@@ -8,6 +8,7 @@ import { isHtmlType, isUnknownType, isXmlType, looksLikeHtml, mediaTypeOf } from
 import { parseHref, resolveUrl } from "../formats/url.ts";
 import { htmlparser2 } from "../formats/xml.ts";
 import type { Response } from "../model/outcome.ts";
+import { freeNow } from "../system/free-now.ts";
 import { XPathView } from "./xpath.ts";
 
 const NO_BYTES = Buffer.alloc(0);
@@ -84,6 +85,11 @@ export class Content {
     const { tree } = this;
     if (tree) this.#xpath ??= new XPathView(tree);
     return this.#xpath;
+  }
+
+  /** Frees a decompressed body now. Nothing may read it, or any view of it, afterwards. */
+  release(): void {
+    if (this.#bytes && this.#bytes.buffer !== this.response.body?.buffer) freeNow(this.#bytes);
   }
 
   text(): string {

@@ -19,8 +19,11 @@ export const emptyOutcome = (response: Response): Outcome => ({
   rowCount: 0,
 });
 
-/** Does all of a page's CPU work. It is the same on every thread, and runs without a pause unless a callback is async. */
-export async function processResponse(response: Response, hooks: Hooks, settings: Settings): Promise<Outcome> {
+/**
+ * Does all of a page's CPU work. It is the same on every thread, and runs without a pause unless a callback is async.
+ * `mayKeepPages` says that some callbacks are a user's, which may hold on to a page.
+ */
+export async function processResponse(response: Response, hooks: Hooks, settings: Settings, mayKeepPages: boolean): Promise<Outcome> {
   const isSitemap = response.task.role === "sitemap";
   const content = new Content(response, isSitemap ? MAX_SITEMAP_BYTES : settings.maxBodyBytes);
   const page = new Page(content, response.early ?? noEffects(), emptyOutcome(response));
@@ -40,6 +43,7 @@ export async function processResponse(response: Response, hooks: Hooks, settings
     setRowsAfterFailure(page, settings);
   }
   if (effects.visits.length > 0) outcome.visits = effects.visits;
+  if (!mayKeepPages) content.release();
   return outcome;
 }
 

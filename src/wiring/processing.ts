@@ -1,6 +1,6 @@
 import { followAll, followSelected } from "../extract/plugins/follow.ts";
 import { processResponse } from "../extract/process.ts";
-import { type Hooks, mergeHooks, Scraper } from "../extract/scraper.ts";
+import { type Hooks, hasPageHooks, mergeHooks, Scraper } from "../extract/scraper.ts";
 import { UsageError } from "../model/errors.ts";
 import type { CookieJar } from "../model/fetcher.ts";
 import type { Settings } from "../model/options.ts";
@@ -44,5 +44,6 @@ export async function createProcessing(
     builtIn.use(each === undefined ? addFields(field) : emitEach(each, field));
   }
   const hooks = mergeHooks(builtIn.hooks, userHooks);
-  return (response) => processResponse(response, hooks, settings);
+  const mayKeepPages = hasPageHooks(userHooks);
+  return (response) => processResponse(response, hooks, settings, mayKeepPages);
 }
