@@ -32,5 +32,10 @@ export default defineConfig({
   platform: "node",
   external: /^[@a-z][^:\\]*$/,
   plugins: [inlineText],
-  output: { dir: "dist", chunkFileNames: "[name]-[hash].js", cleanDir: true },
+  output: {
+    dir: "dist",
+    chunkFileNames: "chunk-[hash].js",
+    cleanDir: true,
+    codeSplitting: { groups: [{ name: "core", tags: ["$initial"], entriesAware: true }] },
+  },
 });

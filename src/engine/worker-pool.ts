@@ -3,13 +3,10 @@ import { now } from "../model/clock.ts";
 import { Deque } from "../model/deque.ts";
 import { JobError, messageOf } from "../model/errors.ts";
 import type { Outcome, Processor, Response } from "../model/outcome.ts";
+import { PageCost } from "./page-cost.ts";
 
 const MAX_BACKLOG_PAGES_PER_THREAD = 64;
 const MAX_BACKLOG_BYTES = 24_000_000;
-/** Another worker starts once the main thread has spent this long on this many pages. Small crawls start none. */
-const WORK_BEFORE_NEW_WORKER = { ms: 15, pages: 8 };
-/** A page that costs less than this is not worth the trip to a worker. */
-const CHEAP_PAGE_MS = 0.04;
 /** A worker is given this much work at a time, so that it has some left while the main thread is busy. */
 const WORKER_SUPPLY_MS = 8;
 /** The main thread goes back to its sockets after this long. */
@@ -51,10 +48,9 @@ export class WorkerPool implements Processor {
   readonly #lanes = new Set<Lane>();
   readonly #queue = new Deque<Page>();
   readonly #suspects = new Deque<Page>();
-  readonly #workSinceNewWorker = { ms: 0, pages: 0 };
+  readonly #cost = new PageCost();
   #backlogPages = 0;
   #backlogBytes = 0;
-  #pageCostMs = 0;
   #isAwake = false;
   #isClosed = false;
 
@@ -89,23 +85,8 @@ export class WorkerPool implements Processor {
   #processHere(response: Response): Promise<Outcome> {
     const startedAt = now();
     const outcome = this.#options.processHere(response);
-    const costMs = now() - startedAt;
-    this.#noteCost(costMs);
-    const work = this.#workSinceNewWorker;
-    work.ms += costMs;
-    if (
-      ++work.pages >= WORK_BEFORE_NEW_WORKER.pages &&
-      work.ms >= WORK_BEFORE_NEW_WORKER.ms &&
-      this.#pageCostMs >= CHEAP_PAGE_MS
-    ) {
-      work.ms = work.pages = 0;
-      this.#startWorker();
-    }
+    if (this.#cost.noteOnMainThread(now() - startedAt)) this.#startWorker();
     return outcome;
-  }
-
-  #noteCost(costMs: number): void {
-    this.#pageCostMs += (costMs - this.#pageCostMs) / 32;
   }
 
   /** Pages wait until the next requests have left, so that servers work while we do. */
@@ -121,7 +102,7 @@ export class WorkerPool implements Processor {
     if (this.#isClosed) return;
     for (const sliceEnd = now() + MAIN_SLICE_MS; now() < sliceEnd; ) {
       for (const lane of this.#lanes) this.#serve(lane);
-      const needsWorker = this.#options.sparesMainThread ? this.#queue.length > 0 : false;
+      const needsWorker = this.#options.sparesMainThread && this.#queue.length > 0;
       if ((needsWorker || this.#suspects.length > 0) && [...this.#lanes].every((lane) => lane.isReady))
         this.#startWorker();
       const page = this.#options.sparesMainThread ? undefined : this.#queue.shift();
@@ -134,14 +115,12 @@ export class WorkerPool implements Processor {
   #serve(lane: Lane): void {
     this.#collect(lane);
     if (!lane.isReady || (lane.holdsSuspect && lane.pages.size > 0)) return;
-    const capacity = Math.max(
-      2,
-      Math.min(MAX_BACKLOG_PAGES_PER_THREAD, Math.ceil(WORKER_SUPPLY_MS / this.#pageCostMs)),
-    );
+    const capacity = Math.max(2, Math.min(MAX_BACKLOG_PAGES_PER_THREAD, Math.ceil(WORKER_SUPPLY_MS / this.#cost.ms)));
     const batchSize = Math.ceil(capacity / 3);
     lane.holdsSuspect = this.#suspects.length > 0;
     if (lane.holdsSuspect && lane.pages.size === 0) this.#send(lane, this.#suspects.take(1));
-    while (!lane.holdsSuspect && this.#queue.length > 0 && lane.pages.size + batchSize <= capacity)
+    const takesPages = !lane.holdsSuspect && (this.#options.sparesMainThread || !this.#cost.isCheap);
+    while (takesPages && this.#queue.length > 0 && lane.pages.size + batchSize <= capacity)
       this.#send(lane, this.#queue.take(batchSize));
   }
 
@@ -163,7 +142,7 @@ export class WorkerPool implements Processor {
     }
     lane.isReady = true;
     for (const [id, outcome] of report.outcomes) {
-      if (report.costMs !== undefined) this.#noteCost(report.costMs);
+      if (report.costMs !== undefined) this.#cost.note(report.costMs);
       lane.pages.get(id)?.resolve(outcome);
       lane.pages.delete(id);
     }

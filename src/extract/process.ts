@@ -23,7 +23,12 @@ export const emptyOutcome = (response: Response): Outcome => ({
  * Does all of a page's CPU work. It is the same on every thread, and runs without a pause unless a callback is async.
  * `mayKeepPages` says that some callbacks are a user's, which may hold on to a page.
  */
-export async function processResponse(response: Response, hooks: Hooks, settings: Settings, mayKeepPages: boolean): Promise<Outcome> {
+export async function processResponse(
+  response: Response,
+  hooks: Hooks,
+  settings: Settings,
+  mayKeepPages: boolean,
+): Promise<Outcome> {
   const isSitemap = response.task.role === "sitemap";
   const content = new Content(response, isSitemap ? MAX_SITEMAP_BYTES : settings.maxBodyBytes);
   const page = new Page(content, response.early ?? noEffects(), emptyOutcome(response));

@@ -7,9 +7,9 @@ import {
   type ParentNode,
   type Text,
 } from "domhandler";
-import { rawText, type Tokenizer } from "./tokenizer.ts";
+import { ordinaryText, rawText, type Tokenizer } from "./tokenizer.ts";
 
-// domhandler's nodes, except that attributes and scripts stay bytes until somebody reads them. Those are most of a page.
+// domhandler's nodes, except that attributes and text stay bytes until somebody reads them.
 
 export const HTML_NAMESPACE = "http://www.w3.org/1999/xhtml";
 
@@ -89,7 +89,7 @@ export class LazyElement extends NodeAccessors implements Element {
   }
 
   get lastChild(): ChildNode | null {
-    return this.children.at(-1) ?? null;
+    return this.children.length > 0 ? this.children[this.children.length - 1] : null;
   }
 
   get nodeType(): 1 {
@@ -107,16 +107,25 @@ export class LazyElement extends NodeAccessors implements Element {
 
 export class LazyText extends NodeAccessors implements Text {
   readonly type = "text" as Text["type"];
+  /** The text, or the page of which it is the span from `#start` to `#end`. */
   #data: string | Buffer;
+  readonly #start: number;
+  readonly #end: number;
+  readonly #isRaw: boolean;
 
-  constructor(data: string | Buffer) {
+  constructor(data: string | Buffer, start = 0, end = 0, isRaw = false) {
     super();
     this.parent = this.prev = this.next = null;
     this.#data = data;
+    this.#start = start;
+    this.#end = end;
+    this.#isRaw = isRaw;
   }
 
   get data(): string {
-    if (typeof this.#data !== "string") this.#data = rawText(this.#data, 0, this.#data.length);
+    if (typeof this.#data !== "string") {
+      this.#data = (this.#isRaw ? rawText : ordinaryText)(this.#data, this.#start, this.#end);
+    }
     return this.#data;
   }
 

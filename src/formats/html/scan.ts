@@ -39,7 +39,7 @@ const ROLES = new Map([
   ...withRole(SELECT, "select"),
   ...withRole(TEMPLATE, "template"),
   ...withRole(FRAMESET, "frameset"),
-  ...withRole(UNSAFE_IN_TEMPLATE, "col td th caption object applet marquee"),
+  ...withRole(UNSAFE_IN_TEMPLATE, "table caption colgroup col tbody thead tfoot tr td th object applet marquee"),
 ]);
 
 /** Start tags that end SVG and MathML (HTML Standard, 13.2.6.5). */

@@ -255,6 +255,10 @@ export function decodeReferences(text: string): string {
   return text.includes("&") ? entities().decodeHTML(text) : text;
 }
 
+export function ordinaryText(bytes: Buffer, start: number, end: number): string {
+  return decodeReferences(characters(bytes, start, end));
+}
+
 export function attributeValue(bytes: Buffer, start: number, end: number): string {
   const text = rawText(bytes, start, end);
   return text.includes("&") ? entities().decodeHTMLAttribute(text) : text;

@@ -33,6 +33,15 @@ export type NodeTypes = TreeAdapterTypeMap<
 /** Stands for the attributes of the tag that the tokenizer has just passed, which are then read on demand. */
 export const UNREAD_ATTRIBUTES: Token.Attribute[] = [];
 
+/** The same for a tag that may be reopened later, by when the tokenizer has moved on. */
+export function unreadAttributesAt(offset: number): Token.Attribute[] {
+  const list: UnreadAttributes = [];
+  list.offset = offset;
+  return list;
+}
+
+type UnreadAttributes = Token.Attribute[] & { offset?: number };
+
 const qualifiedName = ({ prefix, name }: Token.Attribute): string => (prefix ? `${prefix}:${name}` : name);
 
 /** The part of parse5's adapter that its tree builder calls when it keeps no source locations. */
@@ -59,17 +68,12 @@ export class NodeFactory implements Partial<TreeAdapter<NodeTypes>> {
     return new Comment(data);
   }
 
-  createElement(name: string, namespace: html.NS, list: Token.Attribute[]): Element {
+  createElement(name: string, namespace: html.NS, list: UnreadAttributes): Element {
     if (++this.elementCount > MAX_ELEMENTS)
       throw new ContentError("too-large", `the page has over ${MAX_ELEMENTS} elements`);
-    const isUnread = list === UNREAD_ATTRIBUTES;
-    const element = new LazyElement(
-      name,
-      namespace,
-      isUnread ? this.#tokenizer.nameEnd : emptyAttributes(),
-      this.#attributeReader,
-    );
-    if (!isUnread) this.adoptAttributes(element, list);
+    const offset = list === UNREAD_ATTRIBUTES ? this.#tokenizer.nameEnd : list.offset;
+    const element = new LazyElement(name, namespace, offset ?? emptyAttributes(), this.#attributeReader);
+    if (offset === undefined) this.adoptAttributes(element, list);
     return element;
   }
 

@@ -10,19 +10,20 @@ import {
   decodeReferences,
   END_OF_INPUT,
   END_TAG,
+  ordinaryText,
   rawText,
   START_TAG,
   Tokenizer,
 } from "./tokenizer.ts";
-import { NodeFactory, type NodeTypes, UNREAD_ATTRIBUTES } from "./tree-adapter.ts";
+import { NodeFactory, type NodeTypes, UNREAD_ATTRIBUTES, unreadAttributesAt } from "./tree-adapter.ts";
 
 type Parse5 = typeof import("parse5");
 // parse5 marks `Parser` as internal. So its version is pinned, and the tests compare our trees with its own.
 const loadParse5 = lazyPackage<Parse5>("parse5");
 
-/** The HTML tags whose attributes the tree builder reads, or copies when it reopens an element. */
+/** The HTML tags whose attributes the tree builder reads or compares. */
 const NEEDS_ATTRIBUTES = new Set(
-  "html body input svg math a b big code em font i nobr s small strike strong tt u".split(" "),
+  "html body input svg math b big code em font i nobr s small strike strong tt u".split(" "),
 );
 /** Misnested formatting tags are reopened in every block. Past this many elements per tag, they no longer are. */
 const MAX_ELEMENTS_PER_TAG = 4;
@@ -40,6 +41,8 @@ class TreeBuilder {
   readonly #factory: NodeFactory;
   readonly #parser: Parser<NodeTypes>;
   #tagCount = 0;
+  /** Beyond the page's end if there is none. */
+  #nextNul = -1;
 
   constructor(bytes: Buffer) {
     this.#tokenizer = new Tokenizer(bytes);
@@ -56,10 +59,10 @@ class TreeBuilder {
     for (;;) {
       const markup = tokenizer.next(parser.tokenizer.inForeignNode);
       const { textStart, textEnd, start, end } = tokenizer;
-      if (textStart < textEnd) this.#text(decodeReferences(characters(bytes, textStart, textEnd)));
+      if (textStart < textEnd) this.#textSpan(textStart, textEnd);
 
       if (markup === START_TAG) this.#startTag();
-      else if (markup === END_TAG) parser.onEndTag(this.#tagToken(TokenType.END_TAG, UNREAD_ATTRIBUTES));
+      else if (markup === END_TAG) parser.onEndTag(this.#tagToken(TokenType.END_TAG));
       else if (markup === COMMENT)
         parser.onComment({ type: TokenType.COMMENT, data: rawText(bytes, start, end), location: null });
       else if (markup === CDATA) this.#text(characters(bytes, start, end));
@@ -79,14 +82,14 @@ class TreeBuilder {
     new this.#parse5.Tokenizer({}, handler as TokenHandler).write(text, true);
   }
 
-  #tagToken(type: Token.TagToken["type"], attrs: Token.Attribute[]): Token.TagToken {
+  #tagToken(type: Token.TagToken["type"]): Token.TagToken {
     const { name, isSelfClosing } = this.#tokenizer;
     if (name.tagId < 0) name.tagId = this.#parse5.html.getTagID(name.text);
     return {
       type,
       tagName: name.text,
       tagID: name.tagId,
-      attrs,
+      attrs: UNREAD_ATTRIBUTES,
       selfClosing: isSelfClosing,
       ackSelfClosing: false,
       location: null,
@@ -95,13 +98,14 @@ class TreeBuilder {
 
   #startTag(): void {
     const parser = this.#parser;
-    const needsAttributes = parser.tokenizer.inForeignNode || NEEDS_ATTRIBUTES.has(this.#tokenizer.name.text);
+    const token = this.#tagToken(this.#parse5.Token.TokenType.START_TAG);
+    if (parser.tokenizer.inForeignNode || NEEDS_ATTRIBUTES.has(token.tagName)) token.attrs = this.#attributes();
+    // Links are reopened too, but never compared: a new one closes the last.
+    else if (token.tagID === this.#parse5.html.TAG_ID.A) token.attrs = unreadAttributesAt(this.#tokenizer.nameEnd);
     if (this.#factory.elementCount > ++this.#tagCount * MAX_ELEMENTS_PER_TAG + SPARE_ELEMENTS) {
       parser.activeFormattingElements.clearToLastMarker();
     }
-    parser.onStartTag(
-      this.#tagToken(this.#parse5.Token.TokenType.START_TAG, needsAttributes ? this.#attributes() : UNREAD_ATTRIBUTES),
-    );
+    parser.onStartTag(token);
     if (parser.tokenizer.state !== this.#parse5.TokenizerMode.DATA) this.#rawText();
   }
 
@@ -123,16 +127,29 @@ class TreeBuilder {
     if (start === end) return;
     if (state === RCDATA) this.#text(decodeReferences(rawText(bytes, start, end)));
     else if (state === PLAINTEXT) this.#text(rawText(bytes, start, end));
-    else this.#factory.appendChild(parser.openElements.current as Element, new LazyText(bytes.subarray(start, end)));
+    else this.#factory.appendChild(parser.openElements.current as Element, new LazyText(bytes, start, end, true));
   }
 
-  /** The tree builder wants whitespace, NULs and other characters apart, but in a body it treats them alike. */
-  #text(text: string): void {
+  /** Once a body is under way, text is simply appended (13.2.6.4.7), and so need not be read yet. */
+  #textSpan(start: number, end: number): void {
     const parser = this.#parser;
+    const { bytes } = this.#tokenizer;
     const { IN_BODY, IN_CELL } = this.#parse5.InsertionMode;
     const isInBody = parser.insertionMode === IN_BODY || parser.insertionMode === IN_CELL;
-    if (isInBody && !parser.skipNextNewLine && text !== "" && !text.includes("\0")) this.#run(text);
-    else for (const run of text.match(/[ \n\r\t\f]+|\0+|[^ \n\r\t\f\0]+/g) ?? []) this.#run(run);
+    if (this.#nextNul < start) this.#nextNul = bytes.indexOf(0, start) >>> 0;
+    if (!isInBody || parser.framesetOk || parser.skipNextNewLine || this.#nextNul < end) {
+      this.#text(ordinaryText(bytes, start, end));
+      return;
+    }
+    if (!parser.tokenizer.inForeignNode) parser._reconstructActiveFormattingElements();
+    const parent = parser.openElements.currentTmplContentOrNode;
+    if (parent.lastChild instanceof LazyText) this.#factory.insertText(parent, ordinaryText(bytes, start, end));
+    else this.#factory.appendChild(parent, new LazyText(bytes, start, end));
+  }
+
+  /** The tree builder wants runs of whitespace, of NULs and of other characters apart. */
+  #text(text: string): void {
+    for (const run of text.match(/[ \n\r\t\f]+|\0+|[^ \n\r\t\f\0]+/g) ?? []) this.#run(run);
   }
 
   #run(chars: string): void {
