@@ -28,7 +28,12 @@ async function bundleForBrowser(input: string): Promise<string> {
 
 // Bundled because every thread loads the code anew, and a few files load far sooner than a hundred.
 export default defineConfig({
-  input: { index: "src/index.ts", cli: "src/cli/main.ts", worker: "src/worker.ts" },
+  input: {
+    index: "src/index.ts",
+    cli: "src/cli/main.ts",
+    worker: "src/worker.ts",
+    "warc-worker": "src/outputs/warc-worker.ts",
+  },
   platform: "node",
   external: /^[@a-z][^:\\]*$/,
   plugins: [inlineText],

@@ -15,3 +15,4 @@ export type { Commit, Demand, Finished, HostUpdate, Store, StoreOptions, Supply,
 export { MemoryStore } from "./stores/memory.ts";
 export { Crawler, type CrawlRecord, crawl } from "./wiring/crawler.ts";
 export type { Input, Seed } from "./wiring/seeds.ts";
+export { warcFiles } from "./wiring/warc-files.ts";

@@ -9,6 +9,7 @@ const OPTIONS_BY_FLAG: Record<string, keyof Options> = {
   randomDelay: "randomDelayMs",
   timeout: "timeoutMs",
   maxSize: "maxSizeBytes",
+  warcMaxSize: "warcMaxSizeBytes",
   allowDomain: "allowedDomains",
   denyDomain: "deniedDomains",
 };
@@ -38,6 +39,7 @@ export function addPageFlags(command: Command): Command {
     .option("--save <dir>", "write each 2xx page under this folder")
     .option("--save-as <form>", "body, markdown or text (default: body)")
     .option("--warc <file>", "also write WARC 1.1; {n} in the name starts a new file every 1 GB")
+    .option("--warc-max-size <size>", "with {n}, start a new file at this size instead", size)
     .optionsGroup("Limits:")
     .option("--max-pages <n>", "stop after exactly this many pages", count)
     .option("--max-pages-per-site <n>", "the same for each seed's host or each pattern", count)

@@ -16,7 +16,7 @@ function byReason(counts: Record<string, number | undefined>): string {
 
 export function summaryLines(summary: Summary, options: Options, isLive: boolean): string[] {
   const { done, failed, bytes, elapsedMs, queued, ending, doneElsewhere } = summary;
-  if (options.state && ending !== "stopped" && done === 0 && doneElsewhere > 0) {
+  if (options.state && ending !== "stopped" && done === 0 && doneElsewhere > 0 && summary.problems.length === 0) {
     const hint =
       ending === "limit"
         ? " A higher --max-pages carries on."

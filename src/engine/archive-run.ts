@@ -1,9 +1,9 @@
 import type { Archive, ArchiveContext, Capture } from "../model/archive.ts";
 import { Deque } from "../model/deque.ts";
 import type { Json } from "../model/json.ts";
-import type { Outcome, Response } from "../model/outcome.ts";
+import type { Response } from "../model/outcome.ts";
 import type { Result } from "../model/output.ts";
-import type { Task } from "../model/request.ts";
+import { ArchiveGaps, GAPS_KEY } from "./archive-gaps.ts";
 import { Committer, type Marks } from "./committer.ts";
 import { countOutcome, type Run, whenAborted } from "./run.ts";
 import { siteKey } from "./sites.ts";
@@ -12,12 +12,16 @@ const CURSOR_KEY = "cursor";
 /** How far the reading may run ahead of the oldest capture that is still being processed. */
 const MAX_OPEN_CAPTURES = 512;
 
-type Cursor = { positions: Record<string, Json | undefined>; pages: number };
+type Cursor = { positions: [stream: string, position: Json][]; pages: number };
 
 interface Entry {
   capture: Capture;
   isReserved: boolean;
   result?: Result;
+  /** Set if its load failed. */
+  ticket?: Json;
+  /** The job stopped before its load began, so neither it nor any later capture can be committed. */
+  isCancelled?: boolean;
 }
 
 /** Reads an archive. Captures are processed side by side but committed in order, so a position says all that is done. */
@@ -26,57 +30,101 @@ export class ArchiveRun {
   readonly #archive: Archive;
   readonly #committer: Committer;
   readonly #ended = new AbortController();
-  /** Open captures, and the names of sites that end after them. */
-  readonly #open = new Deque<Entry | string>();
+  readonly #released = new AbortController();
+  /** Open captures, and what is to be done once those before it are handed on. */
+  readonly #open = new Deque<Entry | (() => void)>();
   readonly #restoredSites = new Set<string>();
-  #positions: Cursor["positions"] = {};
+  readonly #keepsExchanges: boolean;
+  #positions = new Map<string, Json>();
+  #gaps = new ArchiveGaps();
   #loading = 0;
+  #isCut = false;
   #onChange: (() => void) | undefined;
 
   constructor(run: Run, archive: Archive) {
     this.#run = run;
     this.#archive = archive;
     this.#committer = new Committer(run.outputs, run.store.isDurable, () => this.#checkpoint(), run.fail);
+    this.#keepsExchanges = run.outputs.some((output) => output.needsExchanges);
   }
 
   async read(): Promise<void> {
-    const { store, sites, stopped, aborted } = this.#run;
-    const [cursor] = (await store.read([CURSOR_KEY])) as (Cursor | undefined)[];
-    this.#positions = { ...cursor?.positions };
-    sites.pages = cursor?.pages ?? 0;
+    const { sites, stopped, aborted, fail } = this.#run;
+    await this.#restore();
     whenAborted(stopped, () => this.#end());
-    whenAborted(aborted, () => this.#onChange?.());
+    whenAborted(aborted, () => {
+      this.#released.abort();
+      this.#onChange?.();
+    });
     if (sites.isSpent) this.#end();
-    await this.#takeCaptures().catch((error) => this.#ended.signal.aborted || this.#run.fail(error));
-    await this.#until(() => this.#open.length === 0, aborted);
+    else await this.#takeCaptures().catch((error) => this.#ended.signal.aborted || fail(error));
+    await this.#until(() => this.#open.length === 0 || this.#isCut, aborted);
+    this.#end();
+    this.#released.abort();
     await this.#committer.commitNow();
     await this.#committer.close();
-    await this.#archive.close?.();
+    this.#reportLost();
+  }
+
+  async #restore(): Promise<void> {
+    const { store, sites, settings } = this.#run;
+    const [cursor, gaps] = (await store.read([CURSOR_KEY, GAPS_KEY])) as [Cursor | undefined, Json | undefined];
+    this.#positions = new Map(cursor?.positions);
+    this.#gaps = new ArchiveGaps(gaps);
+    sites.pages = cursor?.pages ?? 0;
+    for (const problem of this.#gaps.problems) this.#report(problem);
+    for (const lost of settings.retryFailed ? this.#gaps.lost : []) {
+      if (lost.isDue) continue;
+      await this.#restoreSite(lost.site);
+      sites.count(lost.site, lost.isPage, true, -1);
+      this.#gaps.setLost({ ...lost, isDue: true });
+    }
+  }
+
+  async #restoreSite(site: string): Promise<void> {
+    const { store, sites } = this.#run;
+    if (!store.isDurable || this.#restoredSites.has(site)) return;
+    sites.restore(site, (await store.read([siteKey(site)]))[0]);
+    this.#restoredSites.add(site);
   }
 
   #context(): ArchiveContext {
-    const { settings, sites, tally, aborted, warn } = this.#run;
+    const { settings, sites, warn, fail } = this.#run;
+    const afterOpenCaptures = (action: () => void): void => {
+      this.#open.push(action);
+      this.#advance();
+    };
+    const withSite = (site: string, action: () => void): void => void this.#restoreSite(site).then(action).catch(fail);
     return {
       settings,
-      positions: { ...this.#positions },
+      positions: new Map(this.#positions),
+      tickets: this.#gaps.lost.filter((lost) => lost.isDue),
       stopped: this.#ended.signal,
-      aborted,
+      released: this.#released.signal,
       warn,
       isSiteFull: (site) => sites.isFull(site),
-      setTotal: (site, total) => sites.setTotal(site, total),
-      endSite: (site) => {
-        this.#open.push(site);
-        this.#advance();
-      },
-      reportProblem: (message) => {
-        tally.problems.push(message);
-        warn(message);
+      setPosition: (stream, position) => afterOpenCaptures(() => this.#positions.set(stream, position)),
+      setTotal: (site, total) => withSite(site, () => sites.setTotal(site, total)),
+      endSite: (site) => afterOpenCaptures(() => withSite(site, () => sites.finish(site))),
+      reportProblem: (message, isPassed) => {
+        if (!isPassed || this.#gaps.addProblem(message)) this.#report(message);
       },
     };
   }
 
+  #report(problem: string): void {
+    this.#run.tally.problems.push(problem);
+    this.#run.warn(problem);
+  }
+
+  #reportLost(): void {
+    const count = this.#gaps.lost.filter((lost) => !lost.isDue).length;
+    const remedy = this.#run.store.isDurable ? ": --retry-failed tries again" : "";
+    if (count > 0) this.#report(`${count} ${count === 1 ? "capture" : "captures"} could not be downloaded${remedy}`);
+  }
+
   async #takeCaptures(): Promise<void> {
-    const { sites, processor, store, fail } = this.#run;
+    const { sites, processor, fail } = this.#run;
     const ended = this.#ended.signal;
     const hasRoom = (): boolean =>
       this.#loading < this.#archive.maxLoading &&
@@ -85,82 +133,88 @@ export class ArchiveRun {
       !this.#committer.isBacklogged;
 
     for await (const capture of this.#archive.captures(this.#context())) {
-      const { site } = capture;
-      if (store.isDurable && !this.#restoredSites.has(site)) {
-        this.#restoredSites.add(site);
-        sites.restore(site, (await store.read([siteKey(site)]))[0]);
-      }
+      const { site } = capture.task;
+      await this.#restoreSite(site);
       await this.#until(() => hasRoom() && sites.reserve(site) !== "wait", ended);
       if (ended.aborted) return;
       const entry: Entry = { capture, isReserved: !sites.isFull(site) };
       this.#open.push(entry);
-      this.#process(entry).then((result) => {
-        entry.result = result;
-        this.#advance();
-      }, fail);
+      this.#process(entry)
+        .then((result) => {
+          entry.result = result;
+          this.#advance();
+        })
+        .catch(fail);
     }
   }
 
-  async #process({ capture, isReserved }: Entry): Promise<Result> {
-    const { gatekeeper, processor, tally, debug } = this.#run;
-    const task: Task = { url: capture.url, depth: 0, site: capture.site, referrer: null };
-    if (capture.label !== undefined) task.init = { label: capture.label };
-    const verdict = isReserved ? await gatekeeper.screenRequest?.(task, {}) : undefined;
-    if (!isReserved || verdict?.kind === "skip") {
-      tally.skip({ ...task, referrer: capture.stream }, isReserved ? "callback" : "limit");
-      return { task };
-    }
-
-    debug?.event("request", task.url);
+  async #process(entry: Entry): Promise<Result> {
+    const { gatekeeper, processor, debug } = this.#run;
+    const { task } = entry.capture;
     this.#loading++;
-    const loaded =
-      verdict?.kind === "fail" ? { status: null, headers: {}, failure: verdict.failure } : await capture.load();
+    const response = await this.#load(entry);
     this.#loading--;
     this.#onChange?.();
-    if (!loaded) return { task };
-    const response: Response = { ...loaded, task };
+    if (!response) return { task };
     if (response.status !== null) {
       debug?.event("responseHeaders", task.url, String(response.status));
-      response.early = await gatekeeper.screenHeaders?.(response);
+      if (gatekeeper.screenHeaders) response.early = await gatekeeper.screenHeaders(response);
     }
     const outcome = await processor.process(response);
     debug?.replay(outcome);
-    return { task, outcome, exchanges: this.#exchangesOf(response) };
+    // A capture that was lost is no part of the archive that is being written.
+    const exchanges = this.#keepsExchanges && entry.ticket === undefined ? exchangesOf(response) : undefined;
+    return { task, outcome, spool: response.spool, exchanges };
   }
 
-  #exchangesOf({ task, status, headers, body, coding, timestamp, failure }: Response): Result["exchanges"] {
-    if (status === null || !this.#run.outputs.some((output) => output.needsExchanges)) return undefined;
-    const head = { status, headers: { ...headers, "content-encoding": coding }, text: "" };
-    const reply = { head, body: body && Buffer.from(body.buffer, body.byteOffset, body.length), failure };
-    return [{ url: task.url, method: "GET", date: timestamp ?? new Date().toISOString(), reply }];
+  /** Returns nothing for a capture that is skipped or cancelled. */
+  async #load(entry: Entry): Promise<Response | undefined> {
+    const { gatekeeper, tally, debug } = this.#run;
+    const { capture, isReserved } = entry;
+    const { task } = capture;
+    const verdict = isReserved ? await gatekeeper.screenRequest?.(task, {}) : undefined;
+    if (verdict?.kind === "fail") return { task, status: null, headers: {}, failure: verdict.failure };
+    if (!isReserved || verdict?.kind === "skip") return void tally.skip(task, isReserved ? "callback" : "limit");
+    debug?.event("request", task.url);
+    try {
+      const { ticket, ...loaded } = await capture.load();
+      entry.ticket = ticket;
+      return { ...loaded, task };
+    } catch (error) {
+      if (!this.#ended.signal.aborted) throw error;
+      entry.isCancelled = true;
+      return undefined;
+    }
   }
 
   /** Hands on the finished captures at the front. */
   #advance(): void {
     const { sites, tally, aborted } = this.#run;
     for (let entry = this.#open.shift(); entry !== undefined; entry = this.#open.shift()) {
-      if (typeof entry === "string") {
-        sites.finish(entry);
-        continue;
-      }
-      if (!entry.result || aborted.aborted) {
+      if (typeof entry === "function") entry();
+      else if (entry.result && !entry.isCancelled && !aborted.aborted) this.#finish(entry, entry.result);
+      else {
+        this.#isCut = entry.isCancelled === true;
         this.#open.unshift(entry);
         break;
       }
-      const { capture, result } = entry;
-      if (entry.isReserved) sites.release(capture.site);
-      if (result.outcome) this.#count(capture.site, result.outcome);
-      this.#positions[capture.stream] = capture.position;
-      this.#committer.add(result);
     }
     tally.queued = this.#open.length;
     if (sites.isSpent) this.#end();
     this.#onChange?.();
   }
 
-  #count(site: string, outcome: Outcome): void {
-    countOutcome(this.#run, site, outcome);
-    for (const { url } of outcome.visits ?? []) this.#run.tally.skip({ url, referrer: outcome.record.url }, "archive");
+  #finish({ capture, isReserved, ticket }: Entry, result: Result): void {
+    const { sites, tally } = this.#run;
+    const { site, url: referrer } = capture.task;
+    const { outcome } = result;
+    if (isReserved) sites.release(site);
+    const isPage = outcome !== undefined && countOutcome(this.#run, site, outcome);
+    for (const { url } of outcome?.visits ?? []) tally.skip({ url, referrer }, "archive");
+    if (capture.ticket !== undefined) this.#gaps.deleteLost(capture.ticket);
+    if (ticket !== undefined) this.#gaps.setLost({ site, ticket, isPage, isDue: false });
+    if (capture.position) this.#positions.set(...capture.position);
+    this.#committer.add(result);
   }
 
   #end(): void {
@@ -178,17 +232,25 @@ export class ArchiveRun {
 
   #checkpoint(): (marks: Marks) => Promise<void> {
     const { store, sites, markValues } = this.#run;
-    const cursor: Cursor = { positions: { ...this.#positions }, pages: sites.pages };
-    const values = sites.takeChanges();
     this.#onChange?.();
-    return async (marks) => {
-      if (store.isDurable)
-        await store.commit({
-          finished: [],
-          added: [],
-          hosts: [],
-          values: [[CURSOR_KEY, cursor], ...values, ...markValues(marks)],
-        });
-    };
+    if (!store.isDurable) return async () => {};
+    const cursor: Cursor = { positions: [...this.#positions], pages: sites.pages };
+    const values: [string, Json][] = [[CURSOR_KEY, cursor], ...sites.takeChanges(), ...this.#gaps.takeChanges()];
+    return (marks) => store.commit({ finished: [], added: [], hosts: [], values: [...values, ...markValues(marks)] });
   }
+}
+
+function exchangesOf({
+  task,
+  status,
+  headers,
+  body,
+  coding,
+  spool,
+  timestamp,
+  failure,
+}: Response): Result["exchanges"] {
+  const head = status === null ? undefined : { status, headers: { ...headers, "content-encoding": coding }, text: "" };
+  const reply = { head, body: body && Buffer.from(body.buffer, body.byteOffset, body.length), spool, failure };
+  return [{ url: task.url, method: task.init?.method ?? "GET", date: timestamp ?? new Date().toISOString(), reply }];
 }

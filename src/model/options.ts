@@ -99,6 +99,8 @@ export interface Options {
   format?: "urls" | "jsonl" | "csv";
   /** Also write WARC 1.1 here. `{n}` in the name starts a new file every 1 GB. */
   warc?: string;
+  /** The size at which a `warc` with `{n}` starts a new file. Default: 1,000,000,000. */
+  warcMaxSizeBytes?: number;
   /** Keep progress in this file, in Redis (`redis://...`) or in a store of your own. The same call then resumes. */
   state?: string | Store;
   /** With `state`, queue the failed URLs again. */

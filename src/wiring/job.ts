@@ -101,6 +101,7 @@ export class Job {
     if (start === undefined) throw new UsageError("there is no URL to start from");
     const source = isArchive(start) ? start : parseSeeds(start);
     const settings = resolveSettings(options, parts, isArchive(source));
+    if (isArchive(source)) await source.check?.(settings);
     const hooks = script ? mergeHooks(script.hooks, parts.hooks) : parts.hooks;
     this.#obey(options.signal);
     const ui = (options.ui ?? options.uiPort !== undefined) ? await this.#startDashboard(source) : undefined;

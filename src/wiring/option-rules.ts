@@ -109,6 +109,7 @@ const RULES: Record<keyof Options, Rule> = {
   output: text,
   format: oneOf("urls", "jsonl", "csv"),
   warc: text,
+  warcMaxSizeBytes: whole(1),
   state: either(text, { ...object, expects: "a store" }),
   retryFailed: flag,
   ui: flag,

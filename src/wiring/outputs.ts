@@ -24,6 +24,9 @@ export async function createOutputs(
 ): Promise<Outputs> {
   const outputs: Output[] = [];
   let brokenLinks: BrokenLink[] = [];
+  // Before the saved files' output, which deletes the spooled bodies that were not saved.
+  if (settings.warc)
+    outputs.push((await import("./warc-output.ts")).createWarcOutput(settings.warc, settings, isArchive));
   if (settings.draftFolder) outputs.push(new SavedFilesOutput(settings.draftFolder));
   if (settings.checkLinks) {
     const { BrokenLinksOutput } = await import("../outputs/broken-links.ts");

@@ -88,6 +88,8 @@ export function resolveSettings(options: Options, caller: Caller, isArchive: boo
     isStreamed: caller.isStreamed ?? false,
     debug: Boolean(options.debug),
   };
+  if (options.warcMaxSizeBytes && !options.warc?.includes("{n}"))
+    throw new UsageError(`${nameOf("warcMaxSizeBytes")} needs ${nameOf("warc")} with {n} in its name`);
   checkFieldNames(settings, isArchive);
   checkPathsDiffer(options, nameOf);
   return settings;
@@ -147,8 +149,7 @@ function toProxy(text: string): string {
 
 /** The keys that this run's records can have before any field is added. */
 export function recordKeysOf(settings: Settings, isArchive: boolean): string[] {
-  const isAbsent = (key: string): boolean =>
-    (key === "file" && !settings.save) || key === (isArchive ? "redirects" : "timestamp");
+  const isAbsent = (key: string): boolean => (key === "file" && !settings.save) || (key === "timestamp" && !isArchive);
   return [...RECORD_KEYS.filter((key) => !isAbsent(key)), ...settings.with];
 }
 
