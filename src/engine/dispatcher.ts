@@ -23,6 +23,10 @@ export class Dispatcher {
     this.#hasRoom = hasRoom;
   }
 
+  get isStopped(): boolean {
+    return this.#isStopped;
+  }
+
   enqueue(host: Host, ticket: Ticket, isUrgent: boolean): void {
     this.scheduler.enqueue(host, ticket, isUrgent);
     this.wake();

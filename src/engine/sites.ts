@@ -21,6 +21,7 @@ export const siteKey = (name: string): string => `site ${name}`;
 export class Sites {
   /** Pages that count toward the limit, in this run and earlier ones. */
   pages = 0;
+  #pagesOfThisRun = 0;
   #reserved = 0;
   readonly #maxPages: number;
   readonly #maxPagesPerSite: number;
@@ -32,6 +33,10 @@ export class Sites {
     this.#maxPages = limits.maxPages ?? Infinity;
     this.#maxPagesPerSite = limits.maxPagesPerSite ?? Infinity;
     this.#onProgress = onProgress;
+  }
+
+  get pagesElsewhere(): number {
+    return Math.max(0, this.pages - this.#pagesOfThisRun);
   }
 
   get isSpent(): boolean {
@@ -78,6 +83,7 @@ export class Sites {
     if (isFailed) site.failed += step;
     if (isPage) site.pages += step;
     if (isPage) this.pages += step;
+    if (isPage && step > 0) this.#pagesOfThisRun++;
     this.#changed.add(name);
     if (step > 0) this.#report(name, site);
   }

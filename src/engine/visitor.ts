@@ -69,8 +69,8 @@ export class Visitor implements JobRunner {
 
   #applyRobots(job: Job, robots: Robots | undefined): void {
     const { task } = job;
-    const { settings, stopped } = this.#run;
-    if (stopped.aborted) return;
+    const { settings } = this.#run;
+    if (this.#parts.dispatcher.isStopped) return;
     if (settings.sitemaps && isSeed(task))
       this.#admission.admitSitemaps(task, robots?.kind === "rules" ? robots.file.sitemaps : []);
 

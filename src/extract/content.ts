@@ -6,7 +6,7 @@ import { tooLarge } from "../formats/content-error.ts";
 import { HtmlDocument } from "../formats/html/document.ts";
 import { isHtmlType, isUnknownType, isXmlType, looksLikeHtml, mediaTypeOf } from "../formats/media-type.ts";
 import { parseHref, resolveUrl } from "../formats/url.ts";
-import { htmlparser2 } from "../formats/xml.ts";
+import { parseXml } from "../formats/xml.ts";
 import type { Response } from "../model/outcome.ts";
 import { freeNow } from "../system/free-now.ts";
 import { XPathView } from "./xpath.ts";
@@ -77,7 +77,7 @@ export class Content {
   /** The tree of an HTML or XML body. */
   get tree(): Document | undefined {
     if (this.html) return this.html.tree;
-    if (this.isXml) this.#xml ??= htmlparser2().parseDocument(this.text(), { xmlMode: true });
+    if (this.isXml) this.#xml ??= parseXml(this.text());
     return this.#xml;
   }
 
@@ -90,6 +90,11 @@ export class Content {
   /** Frees a decompressed body now. Nothing may read it, or any view of it, afterwards. */
   release(): void {
     if (this.#bytes && this.#bytes.buffer !== this.response.body?.buffer) freeNow(this.#bytes);
+  }
+
+  /** Counts text that is drawn from the page against its allowance. */
+  charge(text: string): string {
+    return this.html ? this.html.charge(text) : text;
   }
 
   text(): string {

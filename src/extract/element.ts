@@ -32,7 +32,7 @@ export class Element {
   text(css: string | undefined): string | undefined;
   text(css?: string): string | undefined {
     const node = this.#find(css);
-    return node && (node.type === "comment" ? node.data : textContent(node)).trim();
+    return node && this.#content.charge(node.type === "comment" ? node.data : textContent(node)).trim();
   }
 
   /** A trimmed attribute of this element, or of the first match inside it. */

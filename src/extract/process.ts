@@ -1,4 +1,4 @@
-import { ContentError } from "../formats/content-error.ts";
+import { ContentError, MAX_DRAWN_CHARACTERS, tooMuchText } from "../formats/content-error.ts";
 import { isSuccess } from "../formats/http-message.ts";
 import { toJsonLine } from "../formats/printable.ts";
 import { MAX_SITEMAP_BYTES, parseSitemap } from "../formats/sitemap.ts";
@@ -7,6 +7,7 @@ import { now } from "../model/clock.ts";
 import { callbackFailure, type Failure, JobError } from "../model/errors.ts";
 import type { Settings } from "../model/options.ts";
 import { type Effects, type Outcome, type Response, recordOf } from "../model/outcome.ts";
+import type { PageRecord } from "../model/record.ts";
 import { statusMessage } from "../model/retry.ts";
 import { Content } from "./content.ts";
 import { Page } from "./page.ts";
@@ -122,26 +123,41 @@ async function reportFailure(page: Page, failure: Failure, hooks: Hooks["error"]
 }
 
 function readSitemap({ body, url, outcome }: Page): void {
-  const { pages, sitemaps } = parseSitemap(body);
+  // Copied, since a slice of the text would keep all of it in memory for as long as its URL is queued.
+  const { pages, sitemaps } = structuredClone(parseSitemap(body));
   outcome.links = pages.flatMap((href) => resolveUrl(href, url) ?? []);
   outcome.sitemaps = sitemaps.flatMap((href) => resolveUrl(href, url) ?? []);
 }
 
 /** Throws if an item cannot be written as JSON, which fails its page. */
-function setRows({ outcome, effects, content }: Page, settings: Settings): void {
+function setRows(page: Page, settings: Settings): void {
+  const { outcome, effects } = page;
   const { record } = outcome;
   if (effects.isSkipped && outcome.verdict === "kept" && !record.error) outcome.verdict = "skipped";
   const givesItems = settings.rows === "items" || (settings.each !== undefined && !record.error);
   const rows = givesItems ? effects.items : outcome.verdict === "kept" ? [record] : [];
   const isJson = settings.format === "jsonl";
-  if (isJson) outcome.json = rows.map(toJsonLine).join("");
+  if (isJson) outcome.json = toJsonLines(rows);
   if (settings.isStreamed || settings.format === "csv" || settings.format === "db") outcome.rows = rows;
   else if (isJson) {
     // The extras are in the JSON, and need not cross threads twice.
-    const { bytes, file, error, message } = record;
-    outcome.record = { ...recordOf(content.response), bytes, file, error, message };
+    outcome.record = bareRecord(page);
   }
   outcome.rowCount = rows.length;
+}
+
+/** The record without its extras and fields. */
+function bareRecord({ content, record: { bytes, file, error, message } }: Page): PageRecord {
+  return { ...recordOf(content.response), bytes, file, error, message };
+}
+
+function toJsonLines(rows: unknown[]): string {
+  let text = "";
+  for (const row of rows) {
+    text += toJsonLine(row);
+    if (text.length > MAX_DRAWN_CHARACTERS) throw tooMuchText();
+  }
+  return text;
 }
 
 function setRowsAfterFailure(page: Page, settings: Settings): void {
@@ -149,6 +165,7 @@ function setRowsAfterFailure(page: Page, settings: Settings): void {
     setRows(page, settings);
   } catch {
     page.effects.items.length = 0;
+    page.outcome.record = bareRecord(page);
     setRows(page, settings);
   }
 }

@@ -15,7 +15,7 @@ function collect(
   forEachElement(html.tree, (element) => {
     const href = hrefOf(element);
     const url = href === undefined || href.trimStart().startsWith("#") ? undefined : html.linkTo(href);
-    if (url) links.push({ url, text: collapseSpaces(textOf(element)).trim() });
+    if (url) links.push({ url, text: collapseSpaces(html.charge(textOf(element))).trim() });
   });
   return links;
 }

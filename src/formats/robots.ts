@@ -38,7 +38,8 @@ export function parseRobots(body: Buffer, userAgent: string): RobotsFile {
       for (const file of group) file.delayMs = Math.max(file.delayMs, Number(value) * 1000);
     }
   }
-  return isNamed ? ours : { ...everyones, sitemaps: ours.sitemaps };
+  // Copied, since slices of the text would keep all of it in memory.
+  return structuredClone(isNamed ? ours : { ...everyones, sitemaps: ours.sitemaps });
 }
 
 function* linesOf(body: Buffer): Generator<[field: string, value: string]> {

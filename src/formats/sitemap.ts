@@ -1,6 +1,6 @@
 import { decodeText, encodingOf } from "./charset.ts";
 import { decodeContent, isGzip } from "./content-coding.ts";
-import { htmlparser2, localName } from "./xml.ts";
+import { createXmlParser, localName } from "./xml.ts";
 
 /** The sitemap protocol's own limit, once uncompressed. */
 export const MAX_SITEMAP_BYTES = 50 * 1024 * 1024;
@@ -50,7 +50,7 @@ function parseXmlSitemap(xml: string): Sitemap {
       address = undefined;
     },
   };
-  const parser = new (htmlparser2().Parser)(handler, { xmlMode: true });
+  const parser = createXmlParser(handler);
   let hasEnded = false;
   parser.write(xml);
   hasEnded = true;

@@ -18,10 +18,8 @@ const PLAIN_ABSOLUTE = new RegExp(`^https?://${PLAIN_HOST}${PLAIN_PATH}`);
 /** Resolves `href` as a browser does, whatever its scheme. A query is encoded in the page's own `encoding`. */
 export function parseHref(href: string, base?: string, encoding = "UTF-8"): URL | null {
   const isLegacy = encoding !== "UTF-8" && !encoding.startsWith("UTF-16") && encoding !== "replacement";
-  return URL.parse(
-    isLegacy ? href.replace(/(?<=^[^?#]*\?)[^#]+/, (query) => encodeQuery(query, encoding)) : href,
-    base,
-  );
+  const parts = isLegacy ? /^([^?#]*\?)([^#]+)(.*)/s.exec(href) : null;
+  return URL.parse(parts ? parts[1] + encodeQuery(parts[2], encoding) + parts[3] : href, base);
 }
 
 function encodeQuery(query: string, encoding: string): string {
@@ -33,8 +31,8 @@ function encodeQuery(query: string, encoding: string): string {
 
 /** The one spelling of an http(s) URL that is queued, compared and requested: no fragment and no credentials. */
 export function resolveUrl(href: string, base?: string, encoding?: string): string | undefined {
-  if (PLAIN_ABSOLUTE.test(href)) return href;
-  const plain = base && resolvePlainPath(href, base);
+  const plain =
+    href.length <= MAX_URL_LENGTH && (PLAIN_ABSOLUTE.test(href) ? href : base && resolvePlainPath(href, base));
   if (plain) return plain;
 
   const url = parseHref(href, base, encoding);

@@ -73,7 +73,7 @@ export class Job {
     if (!this.#run) return undefined;
     const { tally, sites, settings } = this.#run;
     const { counts } = tally;
-    const earlierPages = Math.max(0, sites.pages - counts.done);
+    const earlierPages = sites.pagesElsewhere;
     const total = Math.min(sites.total ?? Infinity, settings.maxPages ?? Infinity) - earlierPages;
     return { ...counts, total: total < Infinity ? total : undefined, hosts: () => this.#live?.hosts() ?? [] };
   }
@@ -149,7 +149,7 @@ export class Job {
     return () => ({
       ...counts,
       ending: this.#ending,
-      doneElsewhere: Math.max(0, sites.pages - counts.done),
+      doneElsewhere: sites.pagesElsewhere,
       problems,
       unhandledErrors: tally.unhandledErrors,
       brokenLinks,

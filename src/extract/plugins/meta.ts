@@ -14,6 +14,7 @@ export function metaOf(html: HtmlDocument): PageMeta {
     openGraph: {},
     jsonLd: [],
   };
+  const blocks: Json[][] = [];
   const openGraph = new Map<string, string>();
   forEachElement(html.tree, (element) => {
     if (!/^(?:html|meta|link|script)$/.test(element.name)) return;
@@ -22,8 +23,7 @@ export function metaOf(html: HtmlDocument): PageMeta {
     else if (element.name === "link") {
       if (href && /(?:^|\s)canonical(?:\s|$)/i.test(rel ?? "")) meta.canonical ??= html.absolute(href) ?? null;
     } else if (element.name === "script") {
-      if (/^\s*application\/ld\+json/i.test(type ?? ""))
-        meta.jsonLd = meta.jsonLd.concat(parseJsonLd(textContent(element)));
+      if (/^\s*application\/ld\+json/i.test(type ?? "")) blocks.push(parseJsonLd(textContent(element)));
     } else if (content !== undefined) {
       for (const key of [name?.trim().toLowerCase(), property?.trim().toLowerCase()]) {
         if (key === "description" || key === "robots") meta[key] ??= content.trim();
@@ -31,7 +31,7 @@ export function metaOf(html: HtmlDocument): PageMeta {
       }
     }
   });
-  return { ...meta, openGraph: Object.fromEntries(openGraph) };
+  return { ...meta, openGraph: Object.fromEntries(openGraph), jsonLd: blocks.flat() };
 }
 
 /** Sites often leave raw line breaks in strings, or wrap the block in a comment. One that is still broken is left out. */
@@ -39,7 +39,8 @@ function parseJsonLd(text: string): Json[] {
   const start = text.replace("<![CDATA[", "         ").search(/[[{]/);
   const end = Math.max(text.lastIndexOf("}"), text.replace("]]>", "   ").lastIndexOf("]"));
   try {
-    return [JSON.parse(text.slice(start, end + 1).replace(/[\n\r\t]/g, " "))].flat();
+    // The copy fails on a block that is nested too deep to be written out again.
+    return structuredClone([JSON.parse(text.slice(start, end + 1).replace(/[\n\r\t]/g, " "))].flat());
   } catch {
     return [];
   }

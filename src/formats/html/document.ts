@@ -1,5 +1,6 @@
 import type { Document } from "domhandler";
 import { toUtf8 } from "../charset.ts";
+import { MAX_DRAWN_CHARACTERS, tooMuchText } from "../content-error.ts";
 import { parseHref, resolveUrl } from "../url.ts";
 import { forEachElement, HTML_NAMESPACE } from "./nodes.ts";
 import { emptyScan, noteRefresh, type Scan, scanHtml } from "./scan.ts";
@@ -14,6 +15,7 @@ export class HtmlDocument {
   #scan: Scan | undefined;
   #tree: Document | undefined;
   #baseUrl: string | undefined;
+  #drawnCharacters = 0;
 
   constructor(body: Buffer, encoding: string, url: string) {
     this.bytes = toUtf8(body, encoding);
@@ -44,12 +46,19 @@ export class HtmlDocument {
 
   /** The URL to request for `href`, if it is an http(s) link. */
   linkTo(href: string): string | undefined {
-    return resolveUrl(href, this.baseUrl, this.encoding);
+    return resolveUrl(this.charge(href), this.charge(this.baseUrl), this.encoding);
   }
 
   /** `href` made absolute, with its fragment and whatever its scheme. */
   absolute(href: string): string | undefined {
-    return parseHref(href, this.baseUrl, this.encoding)?.href;
+    return parseHref(this.charge(href), this.charge(this.baseUrl), this.encoding)?.href;
+  }
+
+  /** Counts text that is drawn from the page, and throws a ContentError when there is too much. */
+  charge(text: string): string {
+    this.#drawnCharacters += text.length;
+    if (this.#drawnCharacters > MAX_DRAWN_CHARACTERS) throw tooMuchText();
+    return text;
   }
 }
 

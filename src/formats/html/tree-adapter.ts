@@ -16,6 +16,7 @@ import { Tokenizer } from "./tokenizer.ts";
 /** Browsers put deeper elements beside their parent, which also keeps recursive walks within the stack. */
 const MAX_DEPTH = 512;
 const MAX_ELEMENTS = 1_000_000;
+const ELEMENT_WEIGHT = 16;
 
 export type NodeTypes = TreeAdapterTypeMap<
   AnyNode,
@@ -33,20 +34,22 @@ export type NodeTypes = TreeAdapterTypeMap<
 /** Stands for the attributes of the tag that the tokenizer has just passed, which are then read on demand. */
 export const UNREAD_ATTRIBUTES: Token.Attribute[] = [];
 
-/** The same for a tag that may be reopened later, by when the tokenizer has moved on. */
-export function unreadAttributesAt(offset: number): Token.Attribute[] {
-  const list: UnreadAttributes = [];
-  list.offset = offset;
+type TagAttributes = Token.Attribute[] & { size?: number; offset?: number };
+
+/** The attributes of a tag that may be reopened later, by when the tokenizer has moved on. */
+export function tagAttributes(list: TagAttributes, { nameEnd, position }: Tokenizer, isRead: boolean): TagAttributes {
+  list.size = position - nameEnd;
+  list.offset = isRead ? undefined : nameEnd;
   return list;
 }
-
-type UnreadAttributes = Token.Attribute[] & { offset?: number };
 
 const qualifiedName = ({ prefix, name }: Token.Attribute): string => (prefix ? `${prefix}:${name}` : name);
 
 /** The part of parse5's adapter that its tree builder calls when it keeps no source locations. */
 export class NodeFactory implements Partial<TreeAdapter<NodeTypes>> {
-  elementCount = 0;
+  /** About how many bytes of markup the elements so far stand for. */
+  weight = 0;
+  #elementCount = 0;
   #openCount = 0;
   readonly #tokenizer: Tokenizer;
   readonly #attributeReader: Tokenizer;
@@ -68,8 +71,9 @@ export class NodeFactory implements Partial<TreeAdapter<NodeTypes>> {
     return new Comment(data);
   }
 
-  createElement(name: string, namespace: html.NS, list: UnreadAttributes): Element {
-    if (++this.elementCount > MAX_ELEMENTS)
+  createElement(name: string, namespace: html.NS, list: TagAttributes): Element {
+    this.weight += ELEMENT_WEIGHT + (list.size ?? 0);
+    if (++this.#elementCount > MAX_ELEMENTS)
       throw new ContentError("too-large", `the page has over ${MAX_ELEMENTS} elements`);
     const offset = list === UNREAD_ATTRIBUTES ? this.#tokenizer.nameEnd : list.offset;
     const element = new LazyElement(name, namespace, offset ?? emptyAttributes(), this.#attributeReader);

@@ -15,7 +15,7 @@ import {
   START_TAG,
   Tokenizer,
 } from "./tokenizer.ts";
-import { NodeFactory, type NodeTypes, UNREAD_ATTRIBUTES, unreadAttributesAt } from "./tree-adapter.ts";
+import { NodeFactory, type NodeTypes, tagAttributes, UNREAD_ATTRIBUTES } from "./tree-adapter.ts";
 
 type Parse5 = typeof import("parse5");
 // parse5 marks `Parser` as internal. So its version is pinned, and the tests compare our trees with its own.
@@ -25,9 +25,9 @@ const loadParse5 = lazyPackage<Parse5>("parse5");
 const NEEDS_ATTRIBUTES = new Set(
   "html body input svg math b big code em font i nobr s small strike strong tt u".split(" "),
 );
-/** Misnested formatting tags are reopened in every block. Past this many elements per tag, they no longer are. */
-const MAX_ELEMENTS_PER_TAG = 4;
-const SPARE_ELEMENTS = 10_000;
+/** Misnested formatting tags are reopened in every block, until the elements stand for this much more than the page. */
+const MAX_GROWTH = 8;
+const SPARE_BYTES = 1_000_000;
 
 /** The tree that a browser with scripts off builds from these UTF-8 bytes. */
 export function buildTree(bytes: Buffer): Document {
@@ -40,7 +40,6 @@ class TreeBuilder {
   readonly #tokenizer: Tokenizer;
   readonly #factory: NodeFactory;
   readonly #parser: Parser<NodeTypes>;
-  #tagCount = 0;
   /** Beyond the page's end if there is none. */
   #nextNul = -1;
 
@@ -99,10 +98,11 @@ class TreeBuilder {
   #startTag(): void {
     const parser = this.#parser;
     const token = this.#tagToken(this.#parse5.Token.TokenType.START_TAG);
-    if (parser.tokenizer.inForeignNode || NEEDS_ATTRIBUTES.has(token.tagName)) token.attrs = this.#attributes();
+    if (parser.tokenizer.inForeignNode || NEEDS_ATTRIBUTES.has(token.tagName))
+      token.attrs = tagAttributes(this.#attributes(), this.#tokenizer, true);
     // Links are reopened too, but never compared: a new one closes the last.
-    else if (token.tagID === this.#parse5.html.TAG_ID.A) token.attrs = unreadAttributesAt(this.#tokenizer.nameEnd);
-    if (this.#factory.elementCount > ++this.#tagCount * MAX_ELEMENTS_PER_TAG + SPARE_ELEMENTS) {
+    else if (token.tagID === this.#parse5.html.TAG_ID.A) token.attrs = tagAttributes([], this.#tokenizer, false);
+    if (this.#factory.weight > this.#tokenizer.position * MAX_GROWTH + SPARE_BYTES) {
       parser.activeFormattingElements.clearToLastMarker();
     }
     parser.onStartTag(token);

@@ -1,0 +1,79 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { ROOT, startNode } from "./support/run.ts";
+import { binaryTree, scratchFolder, serve } from "./support/site.ts";
+
+const PROGRAM = `
+import { type CrawlRecord, Crawler, crawl } from "dragline";
+
+const [url] = process.argv.slice(2);
+const records: CrawlRecord<"title">[] = [];
+for await (const record of crawl(url, { with: ["title"] })) records.push(record);
+const threads = new Set<number>();
+for await (const id of new Crawler<number>({ script: "spider.ts", follow: true, threads: 2 }).stream(url)) threads.add(id);
+console.log(JSON.stringify({ pages: records.length, usedWorkers: threads.size > 0 && !threads.has(0) }));
+`;
+const SPIDER = `
+import { threadId } from "node:worker_threads";
+import type { Plugin } from "dragline";
+
+export default ((crawler) => crawler.onScraped((page) => page.emit(threadId))) satisfies Plugin<number>;
+`;
+
+/** Unpacks the package into a new project, beside its declared dependencies and no others. It needs no registry. */
+function install() {
+  const project = scratchFolder();
+  const target = join(project, "node_modules", "dragline");
+  const source = join(project, "source");
+  const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  // Packed from a copy without its scripts, since a build would empty dist/ under the other tests.
+  mkdirSync(source);
+  execFileSync("cp", [
+    "-R",
+    ...["dist", "src", "docs", "README.md", "LICENSE"].map((name) => join(ROOT, name)),
+    source,
+  ]);
+  writeFileSync(join(source, "package.json"), JSON.stringify({ ...manifest, scripts: {} }));
+  const [{ filename, files }] = JSON.parse(execFileSync("npm", ["pack", "--json"], { cwd: source, encoding: "utf8" }));
+  mkdirSync(target, { recursive: true });
+  execFileSync("tar", ["-xzf", join(source, filename), "--strip-components=1", "-C", target]);
+  for (const name of Object.keys(manifest.dependencies)) {
+    mkdirSync(dirname(join(project, "node_modules", name)), { recursive: true });
+    symlinkSync(join(ROOT, "node_modules", name), join(project, "node_modules", name));
+  }
+  writeFileSync(join(project, "package.json"), '{ "type": "module" }');
+  writeFileSync(join(project, "main.ts"), PROGRAM);
+  writeFileSync(join(project, "spider.ts"), SPIDER);
+  return { project, bin: join(target, manifest.bin.dragline), paths: files.map((file) => file.path) };
+}
+
+test("the packed package runs outside the checkout, with worker threads and strict types", async () => {
+  const { project, bin, paths } = install();
+  const site = await serve(binaryTree(40));
+  const run = (...args) => startNode(args, { cwd: project }).done;
+  expect(paths.filter((path) => !path.startsWith("dist/")).sort()).toEqual(["LICENSE", "README.md", "package.json"]);
+
+  const command = await run(
+    bin,
+    "crawl",
+    `${site.origin}/0`,
+    "--script",
+    "spider.ts",
+    "--follow",
+    "a",
+    "--threads",
+    "2",
+  );
+  expect(command.records()).toHaveLength(40);
+  expect(command.records()).not.toContain(0);
+
+  const flags = "--strict --module nodenext --target es2023 --lib es2023 --types node main.ts".split(" ");
+  expect(await run(join(ROOT, "node_modules/typescript/bin/tsc"), ...flags)).toMatchObject({ status: 0, stdout: "" });
+  expect((await run("main.js", `${site.origin}/0`)).records()).toEqual([{ pages: 40, usedWorkers: true }]);
+
+  const withoutPeers = await run(bin, "crawl", site.origin, "--state", `redis://127.0.0.1:${site.port}`);
+  expect(withoutPeers.status).toBe(2);
+  expect(withoutPeers.stderr).toContain("npm install bullmq ioredis");
+});
