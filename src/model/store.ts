@@ -92,8 +92,12 @@ export interface Store {
   add(tasks: Task[]): Promise<void>;
   /** Hands out tasks in the order of their queues, and turns in the order in which hosts began to wait. */
   take(demand: Demand): Promise<Supply>;
-  /** Gives `task` the one record that this key may have, unless another has it. Durable once `task` is committed. */
+  /**
+   * Gives `task` the one record that this key may have, unless another has it. The key is of a URL on the task's host.
+   * The claim is durable once `task` is committed, and void if its turn ends first.
+   */
   claim(key: string, task: Task): boolean | Promise<boolean>;
+  /** A shared store counts only the claims that are committed. */
   isClaimed(key: string): boolean | Promise<boolean>;
   commit(commit: Commit): Promise<void>;
   /** Frees the claims and pages of the failed tasks, and queues again those whose key no other task has claimed. */

@@ -21,6 +21,8 @@ export class MemoryStore implements Store {
   readonly isShared = false;
   /** Whether each key is claimed. */
   readonly #seen = new Map<string, boolean>();
+  /** Who has each claim that is not yet committed. */
+  readonly #claims = new Map<string, Task>();
   readonly #values = new Map<string, Json>();
   /** The hosts that are on a turn or waiting for one. */
   readonly #queues = new Map<string, HostQueue>();
@@ -103,19 +105,23 @@ export class MemoryStore implements Store {
     return tasks;
   }
 
-  claim(key: string): boolean {
-    if (this.isClaimed(key)) return false;
-    this.#seen.set(key, true);
+  claim(key: string, task: Task): boolean {
+    if (this.isClaimed(key)) return this.#claims.get(key) === task;
+    this.#claims.set(key, task);
     return true;
   }
 
   isClaimed(key: string): boolean {
-    return this.#seen.get(key) === true;
+    return this.#seen.get(key) === true || this.#claims.has(key);
   }
 
   async commit({ finished, added, hosts, values }: Commit): Promise<void> {
     for (const entry of finished) {
-      const { task } = entry;
+      const { task, claimed } = entry;
+      if (claimed) {
+        this.#seen.set(claimed, true);
+        this.#claims.delete(claimed);
+      }
       this.#queues.get(hostnameOf(task.url))?.out?.delete(task);
       if (entry.isPage) this.#pages++;
       if (entry.isFailed) this.#failed.push(entry);
@@ -133,6 +139,7 @@ export class MemoryStore implements Store {
   #release(host: string): void {
     const queue = this.#queues.get(host) as HostQueue;
     for (const task of [...(queue.out ?? [])].reverse()) queue.tasks.unshift(task);
+    if (queue.out?.size) for (const [key, task] of this.#claims) if (queue.out.has(task)) this.#claims.delete(key);
     queue.out = undefined;
     if (queue.tasks.length > 0) this.#waiting.push(host);
     else this.#queues.delete(host);
@@ -140,6 +147,7 @@ export class MemoryStore implements Store {
 
   async retryFailed(): Promise<Finished[]> {
     const failed = this.#failed.splice(0);
+    if (this.#pending === 0 && this.#level < Infinity) this.#level = 0;
     for (const { task, claimed, isPage } of failed) {
       if (claimed) this.#seen.delete(claimed);
       if (!this.isClaimed(seenKey(task))) this.#seen.delete(seenKey(task));

@@ -161,13 +161,15 @@ export class SqliteQueues {
   /** Hosts that still have tasks go to the end of the line. */
   release(hosts: string[]): void {
     if (hosts.length === 0) return;
+    const unfinished = new Set<Task>();
     for (const host of hosts) {
       for (const task of [...(this.#open.get(host)?.chunks ?? [])].flatMap((chunk) => [...chunk.unfinished])) {
         this.#chunkOf.delete(task);
-        this.#seen.unload(task);
+        unfinished.add(task);
       }
       this.#open.delete(host);
     }
+    this.#seen.giveBack(unfinished);
     const json = JSON.stringify(hosts);
     this.#file.run(
       "DELETE FROM waiting WHERE level = ? AND host IN (SELECT value FROM json_each(?))",

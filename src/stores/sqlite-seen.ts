@@ -12,8 +12,8 @@ export const SEEN_SCHEMA = "CREATE TABLE seen (key TEXT PRIMARY KEY, claimed INT
 export class SqliteSeen {
   readonly #file: SqliteFile;
   readonly #recentlySeen = new RecentMap<boolean>(MAX_CACHED_KEYS);
-  /** Whether a key is claimed, for the tasks that are handed out and the claims that are not yet committed. */
-  readonly #claims = new Map<string, boolean>();
+  /** Who has each claim that is not yet committed, and `false` for the free keys of the tasks that are handed out. */
+  readonly #claims = new Map<string, Task | false>();
 
   constructor(file: SqliteFile) {
     this.#file = file;
@@ -48,18 +48,25 @@ export class SqliteSeen {
     for (const key of keys) if (!claimed.has(key)) this.#claims.set(key, false);
   }
 
-  unload(task: Task): void {
+  /** These tasks go back to their queues unfinished, so their claims are void. */
+  giveBack(tasks: Set<Task>): void {
+    if (tasks.size === 0) return;
+    for (const task of tasks) this.#unload(task);
+    for (const [key, holder] of this.#claims) if (holder && tasks.has(holder)) this.#claims.delete(key);
+  }
+
+  #unload(task: Task): void {
     const key = requestKey(task);
     if (this.#claims.get(key) === false) this.#claims.delete(key);
   }
 
   isClaimed(key: string): boolean {
-    return this.#claims.get(key) ?? this.#file.value("SELECT claimed FROM seen WHERE key = ?", key) === 1;
+    return Boolean(this.#claims.get(key) ?? this.#file.value("SELECT claimed FROM seen WHERE key = ?", key));
   }
 
-  claim(key: string): boolean {
-    if (this.isClaimed(key)) return false;
-    this.#claims.set(key, true);
+  claim(key: string, task: Task): boolean {
+    if (this.isClaimed(key)) return this.#claims.get(key) === task;
+    this.#claims.set(key, task);
     return true;
   }
 
@@ -68,7 +75,7 @@ export class SqliteSeen {
     if (claimed.length > 0)
       this.#file.run("INSERT OR REPLACE INTO seen SELECT value, 1 FROM json_each(?)", JSON.stringify(claimed));
     for (const key of claimed) this.#claims.delete(key);
-    for (const { task } of finished) this.unload(task);
+    for (const { task } of finished) this.#unload(task);
     this.forget(
       finished.filter((entry) => entry.isSkipped).map((entry) => seenKey(entry.task)),
       false,

@@ -96,8 +96,8 @@ export class SqliteStore implements Store {
     }));
   }
 
-  claim(key: string): boolean {
-    return this.#seen.claim(key);
+  claim(key: string, task: Task): boolean {
+    return this.#seen.claim(key, task);
   }
 
   isClaimed(key: string): boolean {
