@@ -55,7 +55,7 @@ export async function attempt(job: Job, run: Run, dispatcher: Dispatcher): Promi
   const body = task.init?.body === undefined ? undefined : Buffer.from(task.init.body, "base64");
   const reply = await dispatcher.send(
     job.turn.host,
-    { url: task.url, method, headers, body, isPage: !task.role, plan },
+    { url: task.url, method, headers, body, isPage: !task.role, plan, mayLeave: job.turn.isHeld },
     job.retriesMade,
   );
 
@@ -63,7 +63,7 @@ export async function attempt(job: Job, run: Run, dispatcher: Dispatcher): Promi
   const location = head && redirectOf(head);
   if (privateAddress) return { kind: "private", address: privateAddress };
   if (head && location !== undefined) return { kind: "redirect", reply, head, location };
-  if (wantsRetry(reply)) return { kind: "retry" };
+  if (reply.isWithdrawn || wantsRetry(reply)) return { kind: "retry" };
   return finalAttempt(job, reply, early && (await early), start);
 }
 

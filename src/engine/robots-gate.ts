@@ -35,7 +35,7 @@ export class RobotsGate {
   readonly #store: Store;
   readonly #settings: Settings;
   readonly #known = new RecentMap<{ robots: Robots; expires: number }>(MAX_CACHED_ORIGINS);
-  readonly #loading = new Map<string, Promise<Robots>>();
+  readonly #loading = new Map<string, Promise<Robots | undefined>>();
   #unsaved: [string, Json][] = [];
 
   constructor(dispatcher: Dispatcher, store: Store, settings: Settings) {
@@ -49,9 +49,10 @@ export class RobotsGate {
     return entry && entry.expires > Date.now() ? entry.robots : undefined;
   }
 
-  load(origin: string): Promise<Robots> {
+  /** Gives nothing if the turn that it was fetched in was lost before the request could leave. */
+  load(origin: string, isHeld: () => boolean): Promise<Robots | undefined> {
     const loading =
-      this.#loading.get(origin) ?? this.#restoreOrFetch(origin).finally(() => this.#loading.delete(origin));
+      this.#loading.get(origin) ?? this.#restoreOrFetch(origin, isHeld).finally(() => this.#loading.delete(origin));
     this.#loading.set(origin, loading);
     return loading;
   }
@@ -61,11 +62,12 @@ export class RobotsGate {
     return this.#unsaved.splice(0);
   }
 
-  async #restoreOrFetch(origin: string): Promise<Robots> {
+  async #restoreOrFetch(origin: string, isHeld: () => boolean): Promise<Robots | undefined> {
     const key = `robots ${origin}`;
     const [stored] = (await this.#store.read([key])) as (StoredRobots | undefined)[];
     const isStored = stored && stored.expires > Date.now();
-    const robots = isStored ? rulesOf(stored.file) : this.#interpret(await this.#fetch(`${origin}/robots.txt`));
+    const robots = isStored ? rulesOf(stored.file) : this.#interpret(await this.#fetch(`${origin}/robots.txt`, isHeld));
+    if (!robots) return undefined;
     const expires = isStored
       ? stored.expires
       : Date.now() + (robots.kind === "rules" ? LIFETIME_MS : UNREACHABLE_LIFETIME_MS);
@@ -75,10 +77,11 @@ export class RobotsGate {
     return robots;
   }
 
-  async #fetch(firstUrl: string): Promise<Reply> {
+  async #fetch(firstUrl: string, isHeld: () => boolean): Promise<Reply> {
     let url = firstUrl;
     for (let hops = 0, retries = 0; ; ) {
-      const reply = await this.#request(url, retries);
+      const reply = await this.#request(url, retries, isHeld);
+      if (reply.isWithdrawn) return reply;
       const location = reply.head && redirectOf(reply.head);
       const target = location === undefined ? undefined : resolveLocation(location, url);
       if (target && hops++ < MAX_REDIRECTS) url = target;
@@ -86,7 +89,7 @@ export class RobotsGate {
     }
   }
 
-  async #request(url: string, retries: number): Promise<Reply> {
+  async #request(url: string, retries: number, mayLeave: () => boolean): Promise<Reply> {
     const dispatcher = this.#dispatcher;
     const host = dispatcher.scheduler.hold(hostnameOf(url));
     await new Promise<void>((start) => {
@@ -96,13 +99,14 @@ export class RobotsGate {
     });
     const plan = ({ status }: { status: number }): BodyPlan =>
       isSuccess(status) ? { kind: "buffer", maxBytes: MAX_ROBOTS_BYTES + 1 } : { kind: "ignore" };
-    const reply = await dispatcher.send(host, { url, method: "GET", headers: {}, plan }, retries);
+    const reply = await dispatcher.send(host, { url, method: "GET", headers: {}, plan, mayLeave }, retries);
     dispatcher.scheduler.letGo(host);
     return reply;
   }
 
   /** Section 2.3.1: a file that is not there allows everything, and one that cannot be reached allows nothing. */
-  #interpret({ head, body, failure, privateAddress }: Reply): Robots {
+  #interpret({ head, body, failure, privateAddress, isWithdrawn }: Reply): Robots | undefined {
+    if (isWithdrawn) return undefined;
     if (privateAddress) return { kind: "private", address: privateAddress };
     if (failure && failure.code !== "too-large") return { kind: "unreachable", failure };
     const status = head?.status ?? 0;

@@ -62,8 +62,12 @@ export class Visitor implements JobRunner {
     if (robots || !needsRobots) this.#applyRobots(job, robots);
     else
       this.#parts.robots
-        .load(origin)
-        .then((loaded) => this.#applyRobots(job, loaded))
+        .load(origin, job.turn.isHeld)
+        .then((loaded) => {
+          if (loaded) this.#applyRobots(job, loaded);
+          else if (job.turn.isHeld()) this.accept(job);
+          else this.#leave(job);
+        })
         .catch(this.#run.fail);
   }
 
@@ -93,9 +97,7 @@ export class Visitor implements JobRunner {
 
   isDue(job: Job): boolean {
     if (!job.turn.isHeld()) {
-      this.#unreserve(job);
-      this.#parts.frontier.leave(job.turn);
-      this.#parts.committer.commitSoon();
+      this.#leave(job);
       return false;
     }
     if (job.isReserved || job.task.role === "sitemap") return true;
@@ -108,6 +110,13 @@ export class Visitor implements JobRunner {
     else if (room === "site-full") this.#skip(job, "limit");
     job.isReserved = room === "free";
     return job.isReserved;
+  }
+
+  /** The job's turn is lost, so its task goes back to the store. */
+  #leave(job: Job): void {
+    this.#unreserve(job);
+    this.#parts.frontier.leave(job.turn);
+    this.#parts.committer.commitSoon();
   }
 
   /** Spares a second download. A shared store is not asked, since that would cost every page a round trip. */

@@ -13,7 +13,7 @@ export type RobotsFile = {
 
 export const emptyRobots = (): RobotsFile => ({ allow: [], disallow: [], delayMs: 0, sitemaps: [] });
 
-const productToken = (agent: string): string => (/^[^\s/;(*]*/.exec(agent)?.[0] ?? "").toLowerCase();
+export const productToken = (agent: string): string => (/^[^\s/;(*]*/.exec(agent)?.[0] ?? "").toLowerCase();
 
 /** Reads the groups for `userAgent`, or else those for `*` (RFC 9309, section 2.2.1). */
 export function parseRobots(body: Buffer, userAgent: string): RobotsFile {

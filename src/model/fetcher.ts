@@ -26,6 +26,8 @@ export interface OutgoingRequest {
   body?: Uint8Array;
   /** Set for a page, as against robots.txt, a sitemap or an asset. */
   isPage?: boolean;
+  /** Asked just before the request leaves. If it says no, the reply `isWithdrawn`. */
+  mayLeave?(): boolean;
   /** Called as the request leaves. */
   onSent?(): void;
   /** Called with the final headers. `hangUp` drops the rest of the body, at any later time. */
@@ -46,6 +48,8 @@ export interface Reply {
   body?: Buffer;
   spool?: Spool;
   failure?: Failure;
+  /** Nothing was sent, because `mayLeave` said no. */
+  isWithdrawn?: boolean;
   /** Trying again would fail in the same way. */
   isPermanent?: boolean;
   /** Set when the address guard kept the request from being sent: the address that it refused. */

@@ -4,6 +4,7 @@ import { hostname } from "node:os";
 import { dirname, relative, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Marks } from "../engine/committer.ts";
+import { productToken } from "../formats/robots.ts";
 import type { Archive } from "../model/archive.ts";
 import { UsageError } from "../model/errors.ts";
 import type { Json } from "../model/json.ts";
@@ -46,13 +47,12 @@ const ADOPTED = [
   "limits",
   "maxPages",
   "ignoreRobots",
-  "userAgent",
 ] as const satisfies (keyof Settings)[];
 
 /** Far longer than the time between a process's reading who owns a file and its writing its own name there. */
 const OWNERSHIP_RACE_MS = 50;
 
-type StoredJob = { source: Json; fixed: Record<string, Json>; adopted: Record<string, Json> };
+type StoredJob = { source: Json; fixed: Record<string, Json>; adopted: Record<string, Json>; robotsName: string };
 type StoredMark = { mark?: Json; pid: number };
 
 /** A mistyped URL must not become a file's name, since it may hold a password. */
@@ -102,6 +102,9 @@ export async function openStore(
       const what = differs(earlier, null) ? `${nameOf(changed)} ${JSON.stringify(earlier)}` : `no ${nameOf(changed)}`;
       throw new UsageError(`${where} is of a job with ${what}. ${remedy}`);
     }
+    // The robots.txt rules that the processes share are those for one name.
+    if (store.isShared && job.robotsName !== stored.robotsName)
+      throw new UsageError(`${where} is of a job whose ${nameOf("userAgent")} is ${stored.robotsName}. ${remedy}`);
     if (store.isShared) adopt(settings, stored.adopted);
   }
   await store.start({
@@ -144,7 +147,12 @@ function describeJob(
     const path = settings[option];
     fixed[option] = path === undefined ? null : relative(isStateFile(state) ? dirname(state) : ".", path);
   }
-  return { source: isArchive(source) ? source.identity : digestOf(source), fixed, adopted: pick(ADOPTED, true) };
+  return {
+    source: isArchive(source) ? source.identity : digestOf(source),
+    fixed,
+    adopted: pick(ADOPTED, true),
+    robotsName: productToken(settings.userAgent),
+  };
 }
 
 function digestOf({ tasks }: Seeds): string {

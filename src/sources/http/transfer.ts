@@ -69,6 +69,10 @@ export class Transfer implements ConnectionUser, ResponseListener {
   send(connection: Connection, head: string, isReused: boolean): void {
     this.connecting = undefined;
     this.#connection = connection;
+    if (this.request.mayLeave?.() === false) {
+      this.abandon({ isWithdrawn: true });
+      return;
+    }
     this.#isReused = isReused;
     this.#remoteAddress = this.proxy ? undefined : connection.remoteAddress;
     this.#sentAt = isReused ? this.#startedAt : now();
