@@ -172,6 +172,7 @@ export class ArchiveRun {
     const { gatekeeper, tally, debug } = this.#run;
     const { capture, isReserved } = entry;
     const { task } = capture;
+    if (!capture.load) return undefined;
     const verdict = isReserved ? await gatekeeper.screenRequest?.(task, {}) : undefined;
     if (verdict?.kind === "fail") return { task, status: null, headers: {}, failure: verdict.failure };
     if (!isReserved || verdict?.kind === "skip") return void tally.skip(task, isReserved ? "callback" : "limit");

@@ -1,11 +1,8 @@
-import { escapeHighBytes, originOf, resolveUrl } from "../formats/url.ts";
+import { escapeHighBytes, originOf, resolveLocation } from "../formats/url.ts";
 import type { Failure } from "../model/errors.ts";
 import type { StoredInit, Task } from "../model/request.ts";
 
 const MAX_REDIRECTS = 20;
-
-export const resolveLocation = (location: string, base: string): string | undefined =>
-  resolveUrl(escapeHighBytes(location), base);
 
 /** The request that continues `task` after a redirect (Fetch Standard, 4.4), or why there is none. */
 export function nextHop(task: Task, status: number, location: string): Task | Failure {

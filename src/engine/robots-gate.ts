@@ -1,7 +1,7 @@
 import { decodeContent } from "../formats/content-coding.ts";
 import { isSuccess, redirectOf } from "../formats/http-message.ts";
 import { compileRobots, emptyRobots, MAX_ROBOTS_BYTES, parseRobots, type RobotsFile } from "../formats/robots.ts";
-import { hostnameOf } from "../formats/url.ts";
+import { hostnameOf, resolveLocation } from "../formats/url.ts";
 import { type Failure, messageOf } from "../model/errors.ts";
 import type { BodyPlan, Reply } from "../model/fetcher.ts";
 import type { Json } from "../model/json.ts";
@@ -10,7 +10,6 @@ import { RecentMap } from "../model/recent-map.ts";
 import { backoffMs, isWorthRetrying, statusMessage } from "../model/retry.ts";
 import type { Store } from "../model/store.ts";
 import type { Dispatcher } from "./dispatcher.ts";
-import { resolveLocation } from "./redirect.ts";
 
 // RFC 9309, sections 2.3.1.2 and 2.4.
 const MAX_REDIRECTS = 5;

@@ -136,9 +136,9 @@ function setRows(page: Page, settings: Settings): void {
   if (effects.isSkipped && outcome.verdict === "kept" && !record.error) outcome.verdict = "skipped";
   const givesItems = settings.rows === "items" || (settings.each !== undefined && !record.error);
   const rows = givesItems ? effects.items : outcome.verdict === "kept" ? [record] : [];
-  const isJson = settings.format === "jsonl";
+  const isJson = settings.format === "jsonl" || settings.format === "db";
   if (isJson) outcome.json = toJsonLines(rows);
-  if (settings.isStreamed || settings.format === "csv" || settings.format === "db") outcome.rows = rows;
+  if (settings.isStreamed || settings.format === "csv") outcome.rows = rows;
   else if (isJson) {
     // The extras are in the JSON, and need not cross threads twice.
     outcome.record = bareRecord(page);

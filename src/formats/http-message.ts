@@ -67,7 +67,7 @@ export const isChunked = (headers: HeaderMap): boolean => /chunked/i.test(header
 export const isSuccess = (status: number): boolean => status >= 200 && status < 300;
 
 /** Where a response redirects to, as written. */
-export function redirectOf({ status, headers }: ResponseHead): string | undefined {
+export function redirectOf({ status, headers }: Pick<ResponseHead, "status" | "headers">): string | undefined {
   return (status >= 301 && status <= 303) || status === 307 || status === 308 ? headers.location : undefined;
 }
 

@@ -110,3 +110,7 @@ function isRepetitive(text: string, separator: string, maxParts: number): boolea
 export function escapeHighBytes(latin1: string): string {
   return latin1.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
 }
+
+/** Where a Location header leads. */
+export const resolveLocation = (location: string, base: string): string | undefined =>
+  resolveUrl(escapeHighBytes(location), base);

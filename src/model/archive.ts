@@ -24,9 +24,10 @@ export interface Capture {
   ticket?: Json;
   /**
    * Called at most once, and only if the page is wanted. It resolves whatever goes wrong with this one capture, and
-   * rejects if the job cannot go on, or if it was still waiting for its turn when the job stopped.
+   * rejects if the job cannot go on, or if it was still waiting for its turn when the job stopped. Absent for a
+   * redirect that gives no page, and that only the outputs hear of.
    */
-  load(): Promise<LoadedCapture>;
+  load?(): Promise<LoadedCapture>;
 }
 
 export interface ArchiveContext {

@@ -1,3 +1,6 @@
+import { accessSync, constants, existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { pathToFileURL } from "node:url";
 import Database from "libsql";
 import { messageOf, UsageError } from "../model/errors.ts";
 
@@ -22,13 +25,13 @@ export class SqliteFile {
   readonly #statements = new Map<string, Database.Statement>();
 
   /** Throws a UsageError, having changed nothing, if the file is locked, damaged, too new or not of this format. */
-  constructor(path: string, format: FileFormat, { isExclusive = false } = {}) {
+  constructor(path: string, format: FileFormat, { isExclusive = false, isReadOnly = false } = {}) {
     this.path = path;
     this.#format = format;
     try {
-      this.#database = new Database(path, { timeout: isExclusive ? 0 : 5000 });
+      this.#database = new Database(isReadOnly ? readOnlyUri(path) : path, { timeout: isExclusive ? 0 : 5000 });
     } catch (error) {
-      throw this.#refusal(error);
+      throw this.refusal(error);
     }
     try {
       if (isExclusive) this.exec("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK");
@@ -36,7 +39,7 @@ export class SqliteFile {
       if (!this.isEmpty) this.#checkFormat();
     } catch (error) {
       this.close();
-      throw this.#refusal(error);
+      throw this.refusal(error);
     }
   }
 
@@ -48,7 +51,8 @@ export class SqliteFile {
       throw this.#refuse(`is from a newer Dragline (format ${found}; this one reads up to ${version})`);
   }
 
-  #refusal(error: unknown): UsageError {
+  /** Says in one line, with the file's name, what an error from SQLite means. */
+  refusal(error: unknown): UsageError {
     const message = messageOf(error);
     if (error instanceof UsageError) return error;
     if (/locked/.test(message)) return this.#refuse("is in use by another process");
@@ -67,7 +71,7 @@ export class SqliteFile {
     try {
       if (this.value("PRAGMA quick_check(1)") !== "ok") throw new Error("its pages are corrupt");
     } catch (error) {
-      throw this.#refusal(error);
+      throw this.refusal(error);
     }
   }
 
@@ -114,5 +118,16 @@ export class SqliteFile {
       }
     }
     this.#database.close();
+  }
+}
+
+/** A reader of a file in WAL mode creates the log. Where it cannot and there is none, the file is read as it is. */
+function readOnlyUri(path: string): string {
+  const uri = `${pathToFileURL(path).href}?mode=ro`;
+  try {
+    accessSync(dirname(path), constants.W_OK);
+    return uri;
+  } catch {
+    return existsSync(`${path}-wal`) ? uri : `${uri}&immutable=1`;
   }
 }

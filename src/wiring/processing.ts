@@ -33,11 +33,16 @@ export async function createProcessing(
   if (settings.ext.length > 0) builtIn.use((await import("../extract/plugins/kinds.ts")).keepKinds(settings.ext));
 
   const { each, field, save } = settings;
-  if (settings.with.length > 0 || save || settings.content !== "body") {
+  const isDatabase = settings.format === "db";
+  if (settings.with.length > 0 || save || settings.content !== "body" || isDatabase) {
     const { addExtras, extraReaders } = await import("../extract/plugins/extras.ts");
     const readers = extraReaders(settings.content);
     builtIn.use(addExtras(settings.with, readers));
     if (save) builtIn.use((await import("../extract/plugins/save.ts")).savePages(save, settings, readers));
+    if (isDatabase) {
+      const { noteForSiteDatabase } = await import("../extract/plugins/site-note.ts");
+      builtIn.use(noteForSiteDatabase(readers, Boolean(settings.assets || settings.checkLinks)));
+    }
   }
   if (Object.keys(field).length > 0) {
     const { addFields, emitEach } = await import("../extract/plugins/fields.ts");
@@ -45,5 +50,8 @@ export async function createProcessing(
   }
   const hooks = mergeHooks(builtIn.hooks, userHooks);
   const mayKeepPages = hasPageHooks(userHooks);
-  return (response) => processResponse(response, hooks, settings, mayKeepPages);
+  const process = (response: Response): Promise<Outcome> => processResponse(response, hooks, settings, mayKeepPages);
+  if (!isDatabase) return process;
+  const { noteLocation } = await import("../extract/plugins/site-note.ts");
+  return async (response) => noteLocation(response, await process(response));
 }

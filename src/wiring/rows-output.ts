@@ -8,6 +8,12 @@ import { type Caller, recordKeysOf } from "./settings.ts";
 /** The output for the records or items, in the format of the settings. */
 export async function createRowsOutput(settings: Settings, isArchive: boolean, caller: Caller): Promise<Output> {
   const { format } = settings;
+  if (format === "db") {
+    const { DatabaseOutput } = await import("../outputs/database.ts");
+    const hasColumns = settings.with.length + Object.keys(settings.field).length > 0;
+    const itemRule = settings.rows === "items" ? "all" : hasColumns ? "sound-pages" : "none";
+    return new DatabaseOutput(settings.output as string, itemRule);
+  }
   const sink =
     settings.output === undefined
       ? new StreamSink(process.stdout, caller.beforePrinting)

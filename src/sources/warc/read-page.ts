@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { ContentError } from "../../formats/content-error.ts";
 import { ChunkDecoder, isChunked, isSuccess, type ResponseHead, redirectOf } from "../../formats/http-message.ts";
 import { isHtmlType, mediaTypeOf } from "../../formats/media-type.ts";
-import { isWebUrl } from "../../formats/url.ts";
+import { isWebUrl, resolveLocation } from "../../formats/url.ts";
 import { sha1Of } from "../../formats/warc/digest.ts";
 import { MAX_HTTP_HEAD_BYTES, splitResponse, unchunk } from "../../formats/warc/payload.ts";
 import type { RecordHead } from "../../formats/warc/record.ts";
@@ -23,7 +23,7 @@ export async function readPage(
   reader: RecordReader,
   record: RecordHead,
   settings: Settings,
-): Promise<{ task: Task; page: LoadedCapture } | undefined> {
+): Promise<{ task: Task; page?: LoadedCapture } | undefined> {
   const note = noteOf(record);
   const { failure, ...request } = note ?? {};
   const task = holdsPage(record, note) ? { ...taskFor(record.target), ...request } : undefined;
@@ -32,9 +32,15 @@ export async function readPage(
   const isWhole = record.length <= maxBlockBytes(settings.maxBodyBytes);
   const block = await reader.read(isWhole ? record.length : MAX_HTTP_HEAD_BYTES);
   const { head, payload = block } = splitBlock(record, block) ?? {};
-  const isHop = !note && head !== undefined && redirectOf(head) !== undefined;
+  const location = head && !note ? redirectOf(head) : undefined;
+  if (head && location !== undefined) {
+    await reader.skip();
+    // A redirect is no page, but a site database keeps it, so that links to it count for its target.
+    const url = settings.format === "db" && isWebUrl(task.url) && resolveLocation(location, task.url);
+    return url ? { task: { ...task, url, redirects: [{ url: task.url, status: head.status }] } } : undefined;
+  }
   // Responses of other protocols, such as `dns:`, are no pages.
-  if (isHop || (!head && !note && !isWebUrl(task.url))) return void (await reader.skip());
+  if (!head && !note && !isWebUrl(task.url)) return void (await reader.skip());
 
   let page: LoadedCapture = { status: head?.status ?? null, headers: head?.headers ?? {}, failure };
   if (!head) page.failure ??= { code: "decode", message: "the record holds no HTTP response" };

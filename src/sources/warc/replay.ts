@@ -75,8 +75,9 @@ async function* replayFile(
         if (record.type === "revisit") counts.revisits++;
         const found = await readPage(reader, record, context.settings);
         if (!found) continue;
-        counts.pages++;
-        yield { task: found.task, position: [STREAM, [number, ...reader.place]], load: async () => found.page };
+        const { task, page } = found;
+        if (page) counts.pages++;
+        yield { task, position: [STREAM, [number, ...reader.place]], load: page && (async () => page) };
       } catch (error) {
         if (!(error instanceof Damage)) throw error;
         if (++counts.damages > MAX_DAMAGE_REPORTS) context.reportProblem(`${path} is damaged in more places`, true);

@@ -1,0 +1,75 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, extname } from "node:path";
+import { toJsonLine } from "../formats/printable.ts";
+import { number, plural } from "../formats/wording.ts";
+import { cannotWrite, ReaderGone, UsageError } from "../model/errors.ts";
+import { StreamSink } from "../outputs/stream-sink.ts";
+import { analyse } from "../report/analysis.ts";
+import type { Findings, Limits } from "../report/findings.ts";
+import { search } from "../report/search.ts";
+import { readSiteDatabase } from "../report/site-database.ts";
+import { hitAsText, type Paint, painter, reportAsText } from "../report/text.ts";
+import type { Terminal } from "./terminal.ts";
+
+export interface ReportFlags {
+  output?: string;
+}
+
+export interface SearchFlags {
+  format: "text" | "jsonl";
+  limit: number;
+}
+
+interface ReportForm {
+  limits: Limits;
+  render(findings: Findings): string | Promise<string>;
+}
+
+const SUMMARY_LIMITS: Limits = { rows: 5, members: 3, top: 5 };
+const HTML: ReportForm = {
+  limits: { rows: 500, members: 10, top: 200 },
+  render: async (findings) => (await import("../report/html.ts")).reportAsHtml(findings),
+};
+const FORMS_BY_ENDING: Record<string, ReportForm | undefined> = {
+  ".html": HTML,
+  ".htm": HTML,
+  ".json": { limits: { rows: Infinity, members: Infinity, top: 1000 }, render: toJsonLine },
+};
+
+export async function runReport(path: string, { output }: ReportFlags, terminal: Terminal): Promise<void> {
+  const findingsWithin = (limits: Limits): Findings => readSiteDatabase(path, (file) => analyse(file, limits));
+  if (output === undefined) return print(reportAsText(findingsWithin(SUMMARY_LIMITS), stdoutPainter()));
+
+  const form = FORMS_BY_ENDING[extname(output).toLowerCase()];
+  if (!form) throw new UsageError(`cannot tell the format of ${output}: end it in .html or .json`);
+  const findings = findingsWithin(form.limits);
+  const text = await form.render(findings);
+  try {
+    await mkdir(dirname(output), { recursive: true });
+    await writeFile(output, text);
+  } catch (error) {
+    throw cannotWrite(output, error);
+  }
+  const { totals, brokenLinks } = findings;
+  terminal.print(`Wrote ${output}: ${plural(totals.pages, "page")}, ${plural(brokenLinks.total, "broken link")}.`);
+}
+
+export async function runSearch(path: string, query: string, flags: SearchFlags, terminal: Terminal): Promise<void> {
+  const { hits, total, isPartial } = readSiteDatabase(path, (file) => search(file, query, flags.limit));
+  if (isPartial) terminal.print("No page has all of these words. These have some of them.");
+  const paint = stdoutPainter();
+  await print(
+    flags.format === "jsonl" ? hits.map(toJsonLine).join("") : hits.map((hit) => hitAsText(hit, paint)).join("\n"),
+  );
+  if (total === 0) terminal.print("No page matches.");
+  else if (total > hits.length && flags.format === "text")
+    terminal.print(`\n${number(hits.length)} of ${plural(total, "page")}. --limit shows more.`);
+}
+
+const stdoutPainter = (): Paint => painter(Boolean(process.stdout.isTTY) && process.stdout.hasColors());
+
+async function print(text: string): Promise<void> {
+  await new StreamSink(process.stdout)
+    .append(text)
+    .catch((error) => error instanceof ReaderGone || Promise.reject(error));
+}
