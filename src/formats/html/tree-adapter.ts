@@ -95,7 +95,8 @@ export class NodeFactory implements Partial<TreeAdapter<NodeTypes>> {
 
   appendChild(intended: ParentNode, node: ChildNode): void {
     const isTooDeep = this.#openCount >= MAX_DEPTH && node instanceof LazyElement;
-    const parent = (isTooDeep && intended.parent) || intended;
+    // A template's content is a level of its own below the template.
+    const parent = (isTooDeep && (intended.type === "root" ? intended.parent : intended)?.parent) || intended;
     const { children } = parent;
     if (children.length > 0) {
       node.prev = children[children.length - 1];
