@@ -2,14 +2,16 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { crawl } from "dragline";
 import { onTestFinished } from "vitest";
 
 export const ROOT = fileURLToPath(new URL("../../", import.meta.url));
 export const CLI = `${ROOT}dist/cli.js`;
 
-/** Starts Node with these arguments. It is killed when the test ends. */
-export function startNode(args, { input = "", cwd = undefined, env = {} } = {}) {
-  const child = spawn(process.execPath, args, { cwd, env: { ...process.env, ...env } });
+/** Starts Node with these arguments, after a line of `shell` if given. It is killed when the test ends. */
+export function startNode(args, { input = "", cwd = undefined, env = {}, shell = undefined } = {}) {
+  const [command, ...rest] = [...(shell ? ["bash", "-c", `${shell}; exec "$@"`, "-"] : []), process.execPath, ...args];
+  const child = spawn(command, rest, { cwd, env: { ...process.env, ...env } });
   onTestFinished(() => void child.kill("SIGKILL"));
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) {
@@ -38,6 +40,20 @@ export async function collect(iterable) {
   for await (const item of iterable) items.push(item);
   return items;
 }
+
+/** Runs `crawl()` to its end. `pages` has the records by path, and `paths` lists those, sorted. */
+export async function crawled(input, options = {}) {
+  const records = [];
+  const stream = crawl(input, { quiet: true, ...options });
+  for (;;) {
+    const { done, value } = await stream.next();
+    if (done) return { records, summary: value, pages: byPath(records), paths: sortedPaths(records) };
+    records.push(value);
+  }
+}
+
+/** For `startNode`: as on a full disk, writes fail once a file has this size. */
+export const diskFullAt = (kibibytes) => ({ shell: `trap "" XFSZ; ulimit -f ${kibibytes}` });
 
 export const pathOf = (url) => url.replace(/^https?:\/\/[^/]+/, "");
 export const sortedPaths = (urls) => urls.map((item) => pathOf(item.url ?? item)).sort();

@@ -1,8 +1,9 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
 /** Listens on a loopback address until the test ends. 127.0.0.2 and up serve as other hosts. Returns `host:port`. */
@@ -46,6 +47,35 @@ export const sequence =
   (request, response) =>
     answer(routes.length > 1 ? routes.shift() : routes[0], request, response);
 
+/** Writes these bytes as the whole reply, and closes the connection. */
+export const raw = (latin1) => (request) => request.socket.end(latin1, "latin1");
+export const hangUp = (request) => request.socket.destroy();
+/** Answers with the request, as JSON. */
+export const echo = async (request, response) => {
+  const { method, url, headers } = request;
+  typed("application/json", JSON.stringify({ method, url, headers, body: await text(request) }))(request, response);
+};
+/** Sends `piece` for as long as the client listens. */
+export const endless =
+  (type, piece, gapMs = 1) =>
+  (_request, response) => {
+    response.writeHead(200, { "content-type": type });
+    const timer = setInterval(() => response.writableNeedDrain || response.write(piece), gapMs);
+    response.on("close", () => clearInterval(timer));
+  };
+
+/** Wraps a route so that `peak` is the most requests that it has had open at once. */
+export function gauge(route) {
+  const meter = { open: 0, peak: 0 };
+  const counted = (request, response) => {
+    meter.peak = Math.max(meter.peak, ++meter.open);
+    response.on("finish", () => meter.open--);
+    answer(route, request, response);
+  };
+  return Object.assign(meter, { route: counted });
+}
+
+export const numberedPaths = (count) => Array.from({ length: count }, (_, number) => `/${number}`);
 export const anchors = (...hrefs) => hrefs.map((href) => `<a href="${href}">link</a>`).join("");
 /** Adds a home page that links to every route. */
 export const withHome = (routes) => ({ "/": anchors(...Object.keys(routes)), ...routes });
@@ -64,9 +94,21 @@ export const binaryTree =
 /** The times between consecutive hits. */
 export const gapsOf = (hits) => hits.slice(1).map((hit, index) => hit.at - hits[index].at);
 
-/** A folder that is removed when the test ends. */
-export function scratchFolder() {
+/** A folder, with these files in it, that is removed when the test ends. */
+export function scratchFolder(files = {}) {
   const folder = mkdtempSync(join(tmpdir(), "dragline-test-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
   return folder;
 }
+
+export const readText = (...path) => readFileSync(join(...path), "utf8");
+export const readLines = (...path) =>
+  readText(...path)
+    .split("\n")
+    .slice(0, -1);
+/** The path of every file under a folder. */
+export const filesUnder = (...folder) =>
+  readdirSync(join(...folder), { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));

@@ -1,0 +1,132 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Scheduler } from "../../src/engine/scheduler.ts";
+import { forAll } from "../support/property.ts";
+
+const ticket = (start) => ({ isDue: () => true, start });
+const pace = fc.record({
+  concurrency: fc.integer({ min: 1, max: 4 }),
+  delayMs: fc.constantFrom(0, 0, 3, 10),
+  randomDelayMs: fc.constant(0),
+});
+const request = fc.record({
+  host: fc.nat(2),
+  arrives: fc.nat(40),
+  isUrgent: fc.boolean(),
+  isCancelled: fc.constantFrom(false, false, false, true),
+  connectMs: fc.nat(3),
+  replyMs: fc.nat(8),
+  pauseMs: fc.constantFrom(0, 0, 0, 0, 0, 15),
+});
+
+test("limits, gaps, pauses and order hold, no slot idles, and every request starts once", () => {
+  const paces = fc.array(pace, { minLength: 3, maxLength: 3 });
+  const requests = fc.array(request, { maxLength: 40, size: "max" });
+  forAll(500, fc.integer({ min: 1, max: 6 }), paces, requests, (slots, paces, requests) => {
+    const scheduler = new Scheduler(slots, (name) => paces[name]);
+    const models = paces.map((pace) => ({
+      ...pace,
+      queue: [],
+      active: 0,
+      unsent: 0,
+      lastSent: -Infinity,
+      pausedUntil: 0,
+    }));
+    const totalActive = () => models.reduce((sum, model) => sum + model.active, 0);
+    const events = [];
+    const at = (time, run) => events.push({ time, run });
+    const started = [];
+    let time = 0;
+
+    const mayStart = (model) =>
+      totalActive() < slots &&
+      model.active < model.concurrency &&
+      time >= Math.max(model.pausedUntil, model.lastSent + model.delayMs) &&
+      (model.delayMs === 0 || model.unsent === 0);
+
+    function start(request, model, host) {
+      expect(mayStart(model)).toBe(true);
+      expect(model.queue.shift()).toBe(request);
+      started.push(request);
+      model.active++;
+      model.unsent++;
+      at(time + request.connectMs, () => {
+        model.unsent--;
+        model.lastSent = time;
+        scheduler.noteSent(host, time);
+      });
+      at(time + request.connectMs + request.replyMs, () => {
+        if (request.pauseMs > 0) {
+          model.pausedUntil = time + request.pauseMs;
+          host.slowDown(time, request.pauseMs);
+        }
+        model.active--;
+        scheduler.free(host);
+        scheduler.letGo(host);
+      });
+    }
+
+    for (const request of requests) {
+      at(request.arrives, () => {
+        const model = models[request.host];
+        const host = scheduler.hold(String(request.host));
+        const isDue = () => {
+          if (request.isCancelled) scheduler.letGo(host);
+          return !request.isCancelled;
+        };
+        if (!request.isCancelled) model.queue[request.isUrgent ? "unshift" : "push"](request);
+        scheduler.enqueue(host, { isDue, start: () => start(request, model, host) }, request.isUrgent);
+      });
+    }
+
+    // The clock moves only to the next event, or to when the scheduler asked to be called.
+    while (time < Infinity) {
+      while (events.sort((a, b) => a.time - b.time)[0]?.time <= time) events.shift().run();
+      const wakeAt = scheduler.dispatch(time);
+      const isUnderfed = (model) => model.queue.length > 0 && mayStart(model) && (!model.pausedUntil || !model.active);
+      expect(models.filter(isUnderfed)).toEqual([]);
+      expect(wakeAt).toBeGreaterThan(time);
+      time = Math.min(wakeAt, ...events.map((event) => event.time));
+    }
+    expect(started).toHaveLength(requests.filter((request) => !request.isCancelled).length);
+    expect([scheduler.active, scheduler.hosts.size]).toEqual([0, 0]);
+  });
+});
+
+test("hosts take turns at a scarce slot", () => {
+  const scheduler = new Scheduler(1, () => ({ concurrency: 6, delayMs: 0, randomDelayMs: 0 }));
+  const order = [];
+  for (const name of "aaabbc") {
+    const host = scheduler.hold(name);
+    scheduler.enqueue(
+      host,
+      ticket(() => order.push(host)),
+      false,
+    );
+  }
+  for (let time = 0; time < 6; time++) {
+    scheduler.dispatch(time);
+    scheduler.free(order.at(-1));
+  }
+  expect(order.map((host) => host.name).join("")).toBe("abcaba");
+});
+
+test("an overloaded host gets fewer parallel requests until it recovers", () => {
+  const scheduler = new Scheduler(100, () => ({ concurrency: 8, delayMs: 0, randomDelayMs: 0 }));
+  const host = scheduler.hold("a");
+  for (let count = 0; count < 50; count++)
+    scheduler.enqueue(
+      host,
+      ticket(() => {}),
+      false,
+    );
+  for (let count = 0; count < 3; count++) host.slowDown(0, 100);
+  expect([scheduler.dispatch(99), host.active]).toEqual([100, 0]);
+  scheduler.dispatch(100);
+  expect(host.active).toBe(4);
+
+  for (let count = 0; count < 1000; count++) host.noteGoodReply();
+  scheduler.free(host);
+  scheduler.dispatch(101);
+  expect(host.active).toBe(8);
+});
