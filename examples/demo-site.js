@@ -1,0 +1,82 @@
+// A small shop on this machine, for the examples to crawl. `node examples/demo-site.js` serves it until Ctrl-C.
+import { once } from "node:events";
+import { realpathSync } from "node:fs";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+
+const PAGE_SIZE = 2;
+const PRODUCTS = [
+  { id: 1, name: "Climbing rope", price: 120 },
+  { id: 2, name: "Carabiner", price: 9 },
+  { id: 3, name: "Harness", price: 65 },
+  { id: 4, name: "Helmet", price: 48 },
+  { id: 5, name: "Chalk bag", price: 14 },
+];
+const ORDERS = [
+  { id: 1001, date: "2025-03-02", total: 129 },
+  { id: 1002, date: "2025-06-17", total: 62 },
+];
+
+const pages = new Map();
+const members = new Map();
+const list = (items) => `<ul>${items.map((item) => `<li>${item}</li>`).join("")}</ul>`;
+const html = (title, content) => `<!doctype html><title>${title}</title>
+<nav><a href="/">Home</a> <a href="/products/?page=1">Products</a> <a href="/docs/">Help</a> <a href="/login">Log in</a></nav>
+<main><h1>${title}</h1>${content}</main>`;
+
+pages.set("/", html("Silk & Rope", "<p>Gear for getting back down.</p>"));
+pages.set("/docs/", html("Help", list(['<a href="shipping">Shipping</a>', '<a href="returns">Returns</a>'])));
+pages.set("/docs/shipping", html("Shipping", "<p>Orders leave within <strong>two days</strong>.</p>"));
+pages.set("/docs/returns", html("Returns", "<p>Our return policy: send it back within 30 days.</p>"));
+pages.set(
+  "/login",
+  html(
+    "Log in",
+    `<form method="post"><input type="hidden" name="token" value="d41f">
+    <input name="user"> <input name="password" type="password"> <button>Log in</button></form>`,
+  ),
+);
+
+for (let page = 1; (page - 1) * PAGE_SIZE < PRODUCTS.length; page++) {
+  const products = PRODUCTS.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
+  const next = page * PAGE_SIZE < PRODUCTS.length ? `?page=${page + 1}` : null;
+  const cards = products.map(
+    ({ id, name, price }) =>
+      `<article class="product"><h2><a href="${id}">${name}</a></h2><p class="price">$${price}</p></article>`,
+  );
+  pages.set(
+    `/products/?page=${page}`,
+    html("Products", cards.join("") + (next ? `<a class="next" href="${next}">Next</a>` : "")),
+  );
+  pages.set(`/api/products?page=${page}`, JSON.stringify({ products, next }));
+}
+for (const { id, name, price } of PRODUCTS) pages.set(`/products/${id}`, html(name, `<p class="price">$${price}</p>`));
+
+members.set(
+  "/orders/",
+  html("Your orders", list(ORDERS.map(({ id, date }) => `<a class="order" href="${id}">${date}</a>`))),
+);
+for (const { id, total } of ORDERS) members.set(`/orders/${id}`, html(`Order ${id}`, `<p class="total">$${total}</p>`));
+
+async function answer(request, response) {
+  if (request.method === "POST" && request.url === "/login") {
+    const form = new URLSearchParams(await text(request));
+    const isKnown = form.get("token") === "d41f" && form.get("user") === "demo" && form.get("password") === "demo";
+    if (!isKnown) return response.writeHead(403).end();
+    return response.writeHead(303, { location: "/orders/", "set-cookie": "session=demo" }).end();
+  }
+  const body = pages.get(request.url) ?? (request.headers.cookie === "session=demo" && members.get(request.url));
+  const type = request.url.startsWith("/api/") ? "application/json" : "text/html; charset=utf-8";
+  response.writeHead(body ? 200 : 404, { "content-type": type }).end(body || "Not found");
+}
+
+/** Serves the shop on a free port. */
+export async function startDemoSite() {
+  const server = createServer(answer).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  return { url: `http://127.0.0.1:${server.address().port}/`, close: () => server.close() };
+}
+
+const isMain = process.argv[1] && realpathSync(process.argv[1]) === fileURLToPath(import.meta.url);
+if (isMain) console.log((await startDemoSite()).url);
