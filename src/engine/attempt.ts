@@ -6,6 +6,7 @@ import { isWorthRetrying } from "../model/retry.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import type { Job } from "./job.ts";
 import { refererFor } from "./redirect.ts";
+import type { Rendering } from "./rendering.ts";
 import type { Run } from "./run.ts";
 
 const IGNORE: BodyPlan = { kind: "ignore" };
@@ -19,7 +20,7 @@ export type Attempt =
   | { kind: "final"; reply: Reply; response: Response };
 
 /** Sends a job's request in the slot that it was given, between the callbacks that may stop it. */
-export async function attempt(job: Job, run: Run, dispatcher: Dispatcher): Promise<Attempt> {
+export async function attempt(job: Job, run: Run, dispatcher: Dispatcher, rendering?: Rendering): Promise<Attempt> {
   const { task, method } = job;
   const { gatekeeper, debug } = run;
   const referer = refererFor(task);
@@ -53,11 +54,12 @@ export async function attempt(job: Job, run: Run, dispatcher: Dispatcher): Promi
 
   debug?.event("request", task.url, method === "GET" ? undefined : method);
   const body = task.init?.body === undefined ? undefined : Buffer.from(task.init.body, "base64");
-  const reply = await dispatcher.send(
+  let reply = await dispatcher.send(
     job.turn.host,
-    { url: task.url, method, headers, body, isPage: !task.role, plan, mayLeave: job.turn.isHeld },
+    { url: task.url, method, headers, body, plan, mayLeave: job.turn.isHeld },
     job.retriesMade,
   );
+  if (rendering && !task.role && !(await early)?.isSkipped) reply = await rendering.render(task, reply);
 
   const { head, privateAddress } = reply;
   const location = head && redirectOf(head);

@@ -5,9 +5,13 @@ import { backoffMs, MAX_PAUSE_MS } from "../model/retry.ts";
 import type { Host, Ticket } from "./host.ts";
 import type { Scheduler } from "./scheduler.ts";
 
+export type Sender = Pick<Dispatcher, "scheduler" | "enqueue" | "enqueueLater" | "send">;
+
 /** Runs the scheduler in real time, and sends requests in the slots that it gives. */
 export class Dispatcher {
   readonly scheduler: Scheduler;
+  /** Has the first pick of the free slots. */
+  beforeDispatch: ((time: number) => void) | undefined;
   readonly #fetcher: Fetcher;
   readonly #hasRoom: () => boolean;
   readonly #backoffs = new Set<NodeJS.Timeout>();
@@ -51,6 +55,7 @@ export class Dispatcher {
 
   readonly #dispatch = (): void => {
     const time = now();
+    this.beforeDispatch?.(time);
     const due = !this.#isStopped && this.#hasRoom() ? this.scheduler.dispatch(time) : Infinity;
     this.#isAwake = false;
     if (due >= this.#timerDue) return;

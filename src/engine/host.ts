@@ -3,6 +3,8 @@ import type { Pace } from "./pace.ts";
 
 /** After a slow-down, a host gets one more parallel request for every so many good replies. */
 const REPLIES_PER_RECOVERY_STEP = 10;
+/** Or one line in a robots.txt could stall a crawl for years. */
+const MAX_CRAWL_DELAY_MS = 5 * 60_000;
 
 /** Something that waits in a host's queue for a slot. */
 export interface Ticket {
@@ -50,8 +52,12 @@ export class Host {
     return Math.max(gapMs > 0 ? this.#lastStart + gapMs : 0, this.pausedUntil, this.#notBefore);
   }
 
+  get hasFreeSlot(): boolean {
+    return this.active < this.#limit && !this.isStarting;
+  }
+
   get wantsSlot(): boolean {
-    return this.queue.length > 0 && this.active < this.#limit && !this.isStarting;
+    return this.queue.length > 0 && this.hasFreeSlot;
   }
 
   noteStart(time: number): void {
@@ -64,7 +70,7 @@ export class Host {
   }
 
   obeyCrawlDelay(delayMs: number): void {
-    this.#crawlDelayMs = Math.max(this.#crawlDelayMs, delayMs);
+    this.#crawlDelayMs = Math.max(this.#crawlDelayMs, Math.min(delayMs, MAX_CRAWL_DELAY_MS));
   }
 
   /** The host has said that it is overloaded. Replies that were already on their way do not halve the limit again. */

@@ -8,6 +8,7 @@ import { Dispatcher } from "./dispatcher.ts";
 import { Frontier } from "./frontier.ts";
 import { Job } from "./job.ts";
 import { paceLookup } from "./pace.ts";
+import { Rendering } from "./rendering.ts";
 import { RobotsGate } from "./robots-gate.ts";
 import { type Run, whenAborted } from "./run.ts";
 import { Scheduler } from "./scheduler.ts";
@@ -28,6 +29,7 @@ export class LiveCrawl {
   readonly #scope: Scope;
   readonly #dispatcher: Dispatcher;
   readonly #robots: RobotsGate;
+  readonly #rendering: Rendering | undefined;
   readonly #frontier: Frontier;
   readonly #committer: Committer;
   readonly #visitor: Visitor;
@@ -38,14 +40,19 @@ export class LiveCrawl {
 
   constructor(run: Run, fetcher: Fetcher, memory: HostMemory) {
     const { settings, store } = run;
+    const { renderer } = fetcher;
     const scheduler = new Scheduler(settings.concurrency, paceLookup(settings));
     const hasRoom = (): boolean =>
-      !run.processor.isBacklogged && !this.#committer.isBacklogged && !this.#frontier.isBacklogged;
+      !run.processor.isBacklogged &&
+      !this.#committer.isBacklogged &&
+      !this.#frontier.isBacklogged &&
+      !renderer?.isBacklogged;
     this.#run = run;
     this.#memory = memory;
     this.#scope = new Scope(settings);
     this.#dispatcher = new Dispatcher(scheduler, fetcher, hasRoom);
     this.#robots = new RobotsGate(this.#dispatcher, store, settings);
+    this.#rendering = renderer && new Rendering(renderer, run, this.#scope, this.#robots, this.#dispatcher);
     this.#committer = new Committer(run.outputs, store.isDurable, () => this.#checkpoint(), run.fail);
     this.#frontier = new Frontier(store, scheduler, {
       prepare: (hosts, tasks) => this.#restore(hosts, tasks),
@@ -59,6 +66,7 @@ export class LiveCrawl {
       frontier: this.#frontier,
       dispatcher: this.#dispatcher,
       committer: this.#committer,
+      rendering: this.#rendering,
       onRest: () => this.#onRest(),
     });
   }
@@ -72,6 +80,7 @@ export class LiveCrawl {
       if (this.#run.sites.isSpent) this.#end();
       this.#frontier.start();
     });
+    this.#rendering?.close();
     await this.#frontier.settled();
     this.#isLastCommit = true;
     await this.#committer.commitNow();
@@ -159,6 +168,7 @@ export class LiveCrawl {
     const cut = this.#frontier.cut(this.#isLastCommit);
     const values = [
       ...this.#robots.takeChanges(),
+      ...(this.#rendering?.robots.takeChanges() ?? []),
       ...(store.isDurable ? [...this.#memory.takeChanges(), ...sites.takeChanges()] : []),
     ];
     this.#dispatcher.wake();

@@ -9,7 +9,7 @@ import type { Settings } from "../model/options.ts";
 import { RecentMap } from "../model/recent-map.ts";
 import { backoffMs, isWorthRetrying, statusMessage } from "../model/retry.ts";
 import type { Store } from "../model/store.ts";
-import type { Dispatcher } from "./dispatcher.ts";
+import type { Sender } from "./dispatcher.ts";
 
 // RFC 9309, sections 2.3.1.2 and 2.4.
 const MAX_REDIRECTS = 5;
@@ -28,16 +28,19 @@ type StoredRobots = { file: RobotsFile; expires: number };
 
 const rulesOf = (file: RobotsFile): Robots => ({ kind: "rules", file, allows: compileRobots(file) });
 
+export const unreadableRobots = ({ code, message }: Failure): string =>
+  `robots.txt cannot be read (${code}: ${message})`;
+
 /** Fetches each origin's robots.txt once, however many requests wait for it. */
 export class RobotsGate {
-  readonly #dispatcher: Dispatcher;
+  readonly #dispatcher: Sender;
   readonly #store: Store;
   readonly #settings: Settings;
   readonly #known = new RecentMap<{ robots: Robots; expires: number }>(MAX_CACHED_ORIGINS);
   readonly #loading = new Map<string, Promise<Robots | undefined>>();
   #unsaved: [string, Json][] = [];
 
-  constructor(dispatcher: Dispatcher, store: Store, settings: Settings) {
+  constructor(dispatcher: Sender, store: Store, settings: Settings) {
     this.#dispatcher = dispatcher;
     this.#store = store;
     this.#settings = settings;

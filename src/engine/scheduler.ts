@@ -70,15 +70,18 @@ export class Scheduler {
       this.#heap.removeFirst();
       host.isScheduled = false;
       const ticket = host.wantsSlot && host.nextStart <= time ? host.queue.shift() : undefined;
-      if (ticket?.isDue()) {
-        this.active++;
-        host.active++;
-        host.isStarting = host.hasGap;
-        ticket.start();
-      }
+      if (ticket?.isDue()) this.start(host, ticket);
       this.#schedule(host);
     }
     return Infinity;
+  }
+
+  /** Gives a ticket a slot, which must be free and due. */
+  start(host: Host, ticket: Ticket): void {
+    this.active++;
+    host.active++;
+    host.isStarting = host.hasGap;
+    ticket.start();
   }
 
   /** Called as a request leaves. The gap to the next is timed from here. */

@@ -13,13 +13,11 @@ import type { Dispatcher } from "./dispatcher.ts";
 import type { Frontier } from "./frontier.ts";
 import type { Job, JobRunner } from "./job.ts";
 import { nextHop } from "./redirect.ts";
-import type { Robots, RobotsGate } from "./robots-gate.ts";
+import type { Rendering } from "./rendering.ts";
+import { type Robots, type RobotsGate, unreadableRobots } from "./robots-gate.ts";
 import { countOutcome, type Run } from "./run.ts";
 import type { Scope } from "./scope.ts";
 import { WaitingRoom } from "./waiting-room.ts";
-
-/** Or one line in a robots.txt could stall a crawl for years. */
-const MAX_CRAWL_DELAY_MS = 5 * 60_000;
 
 export interface VisitorParts {
   scope: Scope;
@@ -27,6 +25,7 @@ export interface VisitorParts {
   frontier: Frontier;
   dispatcher: Dispatcher;
   committer: Committer;
+  rendering: Rendering | undefined;
   /** Called whenever a job has stopped being active. */
   onRest(): void;
 }
@@ -81,14 +80,13 @@ export class Visitor implements JobRunner {
     if (!robots || settings.ignoreRobots) this.#enqueue(job);
     else if (robots.kind === "private") this.#skip(job, "private-address", robots.address);
     else if (robots.kind === "rules") {
-      job.turn.host.obeyCrawlDelay(Math.min(robots.file.delayMs, MAX_CRAWL_DELAY_MS));
+      job.turn.host.obeyCrawlDelay(robots.file.delayMs);
       if (robots.allows(pathOf(task.url))) this.#enqueue(job);
       else this.#skip(job, "robots");
     } else if (settings.checkLinks && !isSeed(task) && robots.failure.code !== "http-status") {
       // A link to a host that cannot be reached is a broken link.
       this.#whileActive(this.#deliver(job, finalAttempt(job, { failure: robots.failure })));
-    } else
-      this.#skip(job, "robots", `robots.txt cannot be read (${robots.failure.code}: ${robots.failure.message})`, true);
+    } else this.#skip(job, "robots", unreadableRobots(robots.failure), true);
   }
 
   #enqueue(job: Job): void {
@@ -140,7 +138,7 @@ export class Visitor implements JobRunner {
   };
 
   async #visit(job: Job): Promise<void> {
-    const result = await attempt(job, this.#run, this.#parts.dispatcher);
+    const result = await attempt(job, this.#run, this.#parts.dispatcher, this.#parts.rendering);
     if (this.#run.aborted.aborted) return;
     if (result.kind === "final") await this.#deliver(job, result);
     else if (result.kind === "redirect") await this.#redirect(job, result);

@@ -5,9 +5,10 @@ import { AddressGuard } from "../sources/http/address-guard.ts";
 import { HttpClient } from "../sources/http/client.ts";
 import type { Cookies } from "../sources/http/cookies.ts";
 import { Session } from "../sources/http/session.ts";
+import { withPeers } from "../system/optional-peer.ts";
 import type { Seeds } from "./seeds.ts";
 
-/** Stacks the layers that a live request passes through: session, cache, client. */
+/** Stacks the layers that a live request passes through: browser, session, cache, client. */
 export async function createFetcher(settings: Settings, seeds: Seeds, cookies: Cookies): Promise<Fetcher> {
   const guard = new AddressGuard(settings.allowPrivate ?? false);
   let fetcher: Fetcher = new HttpClient(settings, guard);
@@ -20,5 +21,9 @@ export async function createFetcher(settings: Settings, seeds: Seeds, cookies: C
     if (hasHeaders) session.entrust(url, settings.header);
   }
   for (const [url, authorization] of seeds.logins) session.entrust(url, { authorization });
-  return session;
+  if (!settings.render) return session;
+
+  const { chromium } = await withPeers("rendering", ["playwright-core"], () => import("playwright-core"));
+  const { BrowserFetcher } = await import("../sources/browser/fetcher.ts");
+  return BrowserFetcher.open(chromium, session, cookies, settings);
 }

@@ -49,7 +49,11 @@ export class HttpClient implements Fetcher, TransferOwner {
     if (this.#isClosed) transfer.fail("network", "the crawl was stopped");
     else if (connection) transfer.send(connection, requestHead(transfer), true);
     else this.resend(transfer);
-    return transfer.reply;
+    const { signal } = request;
+    if (!signal) return transfer.reply;
+    const drop = (): void => transfer.fail("network", "the request was dropped");
+    signal.addEventListener("abort", drop);
+    return transfer.reply.finally(() => signal.removeEventListener("abort", drop));
   }
 
   resend(transfer: Transfer): void {

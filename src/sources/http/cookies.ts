@@ -22,9 +22,15 @@ export class Cookies implements CookieJar, HostMemory {
     return this.#jar?.getCookieStringSync(url) ?? "";
   }
 
-  set(url: string, setCookie: string): boolean {
+  /** The cookies that a script on this page may read. */
+  visibleTo(url: string): Cookie[] {
+    return this.#jar?.getCookiesSync(url, { http: false }) ?? [];
+  }
+
+  /** A script can neither set nor replace an HttpOnly cookie. */
+  set(url: string, setCookie: string, isFromScript = false): boolean {
     if (setCookie.length > MAX_COOKIE_BYTES) return false;
-    const cookie = this.#openJar().setCookieSync(setCookie, url, { ignoreError: true });
+    const cookie = this.#openJar().setCookieSync(setCookie, url, { ignoreError: true, http: !isFromScript });
     if (!cookie?.domain) return false;
     this.#domains.add(cookie.domain);
     this.#changed.add(cookie.domain);

@@ -34,6 +34,8 @@ export class Session implements Fetcher {
   }
 
   async fetch(request: OutgoingRequest): Promise<Reply> {
+    if (request.isAnonymous)
+      return this.#inner.fetch({ ...request, headers: { ...this.#defaults, ...request.headers } });
     const { url } = request;
     const credentials = this.#credentials.size > 0 ? this.#credentials.get(twinKey(url, isHttps(url))) : undefined;
     const headers = Object.assign({}, this.#defaults, credentials, request.headers);

@@ -1,0 +1,82 @@
+// Runs in each page before the page's own scripts.
+import { PROBE_KEY, type Probe, SHORT_TIMER_MS } from "../probe.ts";
+
+const withoutFragment = (url: string): string => url.split("#", 1)[0];
+const pageUrl = withoutFragment(location.href);
+const timers = new Set<number>();
+let hasChanged = false;
+let destination: string | undefined;
+
+// An interval counts until its first tick.
+const { setTimeout: startTimer } = window;
+for (const name of ["setTimeout", "setInterval"] as const) {
+  const start = window[name];
+  window[name] = (handler: TimerHandler, delayMs?: number, ...rest: unknown[]): number => {
+    const id = start(handler, delayMs, ...rest);
+    if (Number(delayMs) > SHORT_TIMER_MS) return id;
+    timers.add(id);
+    startTimer(() => timers.delete(id), delayMs);
+    return id;
+  };
+}
+for (const name of ["clearTimeout", "clearInterval"] as const) {
+  const clear = window[name];
+  window[name] = (id?: number): void => {
+    timers.delete(id as number);
+    clear(id);
+  };
+}
+
+new MutationObserver(() => {
+  hasChanged = true;
+}).observe(document, { childList: true, characterData: true, subtree: true });
+
+// Cancelled here, a navigation leaves the page whole. Refused as a request, it would have stopped the parser.
+if (window === top) {
+  navigation.addEventListener("navigate", (event) => {
+    if (event.destination.sameDocument) return;
+    event.preventDefault();
+    const isVisit = !event.formData && event.downloadRequest === null;
+    if (isVisit && /^https?:/.test(event.destination.url)) destination = withoutFragment(event.destination.url);
+  });
+}
+
+function prependToHead(tag: string, attributes: Record<string, string>): void {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  (document.head ?? document.documentElement).prepend(element);
+}
+
+/** Makes the tree mean the same to a reader that runs no scripts and is given UTF-8. */
+function prepareTree(): void {
+  for (const element of document.querySelectorAll("noscript")) element.remove();
+  if (document.characterSet !== "UTF-8") {
+    for (const meta of document.querySelectorAll('meta[charset], meta[http-equiv="content-type" i]')) meta.remove();
+    prependToHead("meta", { charset: "utf-8" });
+  }
+  const hasMoved = withoutFragment(location.href) !== pageUrl;
+  if (hasMoved && !document.querySelector("base[href]")) prependToHead("base", { href: location.href });
+  if (destination && destination !== pageUrl)
+    prependToHead("meta", { "http-equiv": "refresh", content: `0; url=${destination}` });
+}
+
+const probe: Probe = {
+  look(selector) {
+    const isBusy = hasChanged || timers.size > 0;
+    hasChanged = false;
+    return {
+      readyState: document.readyState,
+      isBusy,
+      isMatched: selector !== null && document.querySelector(selector) !== null,
+      departure: destination === undefined ? undefined : destination === pageUrl ? "reload" : "away",
+    };
+  },
+  serialize(maxLength) {
+    if (!document.documentElement) return "";
+    prepareTree();
+    const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
+    const html = doctype + document.documentElement.outerHTML;
+    return html.length > maxLength ? null : html;
+  },
+};
+Object.defineProperty(window, Symbol.for(PROBE_KEY), { value: probe });
