@@ -60,6 +60,23 @@ describeWithChromium("the browser", () => {
     expect(site.hits).toEqual([]);
   });
 
+  test("a page finds nothing of the one before it, even if that would not leave", async () => {
+    const page = (next, last = "") =>
+      anchors(next) +
+      scripted(`
+        const found = [localStorage.length, sessionStorage.length, name, (await indexedDB.databases()).length].join();
+        localStorage.a = sessionStorage.a = name = "left";
+        indexedDB.open("left");
+        onpagehide = () => { localStorage.b = "late"; fetch("/late", { keepalive: true }); ${last} };
+        onbeforeunload = () => "stay";
+        await sleep(200);
+        return found`);
+    const site = await serve({ "/": page("/b"), "/b": page("/c", "for (;;);"), "/c": page("/") });
+    const records = Object.values(await rendered(site.origin));
+    expect(records.map(({ title }) => title)).toEqual(["0,0,,0", "0,0,,0", "0,0,,0"]);
+    expect(site.paths()).toEqual(["/", "/b", "/c"]);
+  });
+
   test("a hung tab fails its own page only", async () => {
     const site = await serve({ "/": anchors("/hung", "/fine"), "/hung": scripted("for (;;);"), "/fine": scripted("") });
     expect(await rendered(site.origin, { timeoutMs: 4000 })).toMatchObject({
@@ -72,7 +89,7 @@ describeWithChromium("the browser", () => {
     const { run, browser } = await midPage(["--retries", "0"]);
     for (const { pid, args } of membersOf(browser)) if (args.includes("--type=renderer")) process.kill(pid, "SIGKILL");
     expect((await run.done).records()).toMatchObject([
-      { error: "network", message: "the browser failed: the tab crashed" },
+      { error: "network", message: expect.stringContaining("the tab crashed") },
     ]);
   });
 

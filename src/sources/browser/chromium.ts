@@ -1,8 +1,12 @@
-import type { Browser, BrowserContext, BrowserType, CDPSession, Page } from "playwright-core";
+import type { Browser, BrowserType, CDPSession, Page } from "playwright-core";
 import { messageOf } from "../../model/errors.ts";
+import probeScript from "./client/probe.ts?inline";
 
 /** A browser that takes longer to open or close a tab has hung. */
 const ANSWER_MS = 20_000;
+const WIPE_MS = 2000;
+/** Whatever a tab leaks goes with it after this many pages. */
+const MAX_USES = 100;
 const MAX_HEAP_MB = 1024;
 
 /**
@@ -30,6 +34,7 @@ export class Chromium {
   readonly #path: string;
   readonly #userAgent: string;
   readonly #closing = new Set<Promise<void>>();
+  #idle: { page: Page; uses: number }[] = [];
   #current: Promise<Browser> | undefined;
   #isClosed = false;
 
@@ -39,21 +44,44 @@ export class Chromium {
     this.#userAgent = userAgent;
   }
 
-  /** Lends a tab that shares no process, storage or cookies with any other. */
-  async withTab<Result>(use: (tab: Page, session: CDPSession) => Promise<Result>): Promise<Result> {
+  /**
+   * Lends a blank tab that shares no process, storage or cookies with any other. Opening one costs more than most pages
+   * do, so it is wiped and lent again if `use` says that it is still sound.
+   */
+  async withTab<Result>(
+    use: (page: Page, session: CDPSession) => Promise<Result>,
+    isSound: (result: Result) => boolean,
+  ): Promise<Result> {
     if (this.#isClosed) throw new Error("the crawl was stopped");
     this.#current ??= this.#launch();
     const launched = this.#current;
-    let context: BrowserContext | undefined;
+    const tab = this.#idle.pop() ?? { page: await this.#inTime(launched, this.#open(launched)), uses: 0 };
+    const context = tab.page.context();
+    let isKept = false;
     try {
-      const browser = await launched;
-      const options = { userAgent: this.#userAgent, serviceWorkers: "block", acceptDownloads: false } as const;
-      context = await this.#inTime(launched, browser.newContext(options));
-      const tab = await this.#inTime(launched, context.newPage());
-      return await use(tab, await this.#inTime(launched, context.newCDPSession(tab)));
+      const session = await this.#inTime(launched, context.newCDPSession(tab.page));
+      const result = await use(tab.page, session);
+      if (isSound(result) && ++tab.uses < MAX_USES)
+        isKept = await within(WIPE_MS, wipe(tab.page, session)).catch(() => false);
+      return result;
     } finally {
-      if (context) await this.#inTime(launched, context.close()).catch(() => {});
+      if (isKept && this.#current === launched) this.#idle.push(tab);
+      else await this.#inTime(launched, context.close()).catch(() => {});
     }
+  }
+
+  async #open(launched: Promise<Browser>): Promise<Page> {
+    const options = { userAgent: this.#userAgent, serviceWorkers: "block", acceptDownloads: false } as const;
+    const context = await (await launched).newContext(options);
+    await context.addInitScript(probeScript);
+    const page = await context.newPage();
+    // Dialogs need no handler: Playwright dismisses them.
+    page.on("popup", (popup) => void popup.close().catch(() => {}));
+    page.on("crash", () => {
+      this.#idle = this.#idle.filter((tab) => tab.page !== page);
+      context.close().catch(() => {});
+    });
+    return page;
   }
 
   async close(): Promise<void> {
@@ -83,6 +111,7 @@ export class Chromium {
   #retire(launched: Promise<Browser>): void {
     if (this.#current !== launched) return;
     this.#current = undefined;
+    this.#idle = [];
     const closing: Promise<void> = launched
       .then((browser) => browser.close())
       .catch(() => {})
@@ -91,12 +120,29 @@ export class Chromium {
   }
 
   #inTime<Result>(launched: Promise<Browser>, call: Promise<Result>): Promise<Result> {
-    return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => {
-        this.#retire(launched);
-        reject(new Error("it stopped answering"));
-      }, ANSWER_MS).unref();
-      void call.then(resolve, reject).finally(() => clearTimeout(timer));
-    });
+    return within(ANSWER_MS, call, () => this.#retire(launched));
   }
+}
+
+function within<Result>(ms: number, call: Promise<Result>, onLate?: () => void): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => {
+      onLate?.();
+      reject(new Error("it stopped answering"));
+    }, ms).unref();
+    void call.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+/** Only the page's own origin has run here. What belongs to the tab itself, the probe clears as the next page starts. */
+async function wipe(page: Page, session: CDPSession): Promise<true> {
+  const { origin } = new URL(page.url());
+  await page.goto("about:blank");
+  await Promise.all([
+    page.context().clearCookies(),
+    session.send("Storage.clearDataForOrigin", { origin, storageTypes: "all" }),
+    session.send("Page.resetNavigationHistory"),
+  ]);
+  await session.detach();
+  return true;
 }

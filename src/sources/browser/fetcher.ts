@@ -39,7 +39,10 @@ export class BrowserFetcher implements Fetcher, Renderer {
     const chromium = new Chromium(launcher, path, settings.userAgent);
     const check = `try { document.querySelector(${JSON.stringify(waitFor)}); "" } catch { "bad" }`;
     const problem = await chromium
-      .withTab((tab) => tab.evaluate(check))
+      .withTab(
+        (tab) => tab.evaluate(check),
+        () => true,
+      )
       .then(
         (isBad) => isBad && `"${waitFor}" is not a CSS selector that the browser knows`,
         (error) => `cannot start the browser ${path}: ${launchProblem(error)}`,
@@ -94,9 +97,12 @@ export class BrowserFetcher implements Fetcher, Renderer {
     else await new Promise<void>((resolve) => this.#waiting.push(resolve));
     const parts = { url, page, send, cache: this.#cache, jar: this.#jar, settings: this.#settings };
     try {
-      return await this.#chromium.withTab((tab, session) => new Tab(tab, session, parts).render());
+      return await this.#chromium.withTab(
+        (tab, session) => new Tab(tab, session, parts).render(),
+        ({ kind }) => kind !== "failure",
+      );
     } catch (error) {
-      const failure: Failure = { code: "network", message: `the browser failed: ${briefMessageOf(error)}` };
+      const failure: Failure = { code: "network", message: `the tab crashed or was lost: ${briefMessageOf(error)}` };
       return { kind: "failure", failure };
     } finally {
       const next = this.#waiting.shift();

@@ -7,7 +7,6 @@ import { now } from "../../model/clock.ts";
 import type { Failure } from "../../model/errors.ts";
 import type { Settings } from "../../model/options.ts";
 import type { Cookies } from "../http/cookies.ts";
-import probeScript from "./client/probe.ts?inline";
 import { CookieMirror } from "./cookie-mirror.ts";
 import { PageClock } from "./page-clock.ts";
 import { PROBE_KEY, type Probe, SHORT_TIMER_MS } from "./probe.ts";
@@ -51,14 +50,8 @@ export class Tab {
 
   /** Rejects if the tab or the browser dies. */
   async render(): Promise<Rendered> {
-    const died = new Promise<never>((_, reject) => {
-      this.#page.on("crash", () => reject(new Error("the tab crashed")));
-      this.#page.on("close", () => reject(new Error("the tab was closed")));
-    });
-    // Dialogs need no handler: Playwright dismisses them.
-    this.#page.on("popup", (popup) => void popup.close().catch(() => {}));
     try {
-      return await Promise.race([this.#load(), this.#timeOut(), died]);
+      return await Promise.race([this.#load(), this.#timeOut()]);
     } finally {
       this.#ended.abort();
     }
@@ -66,7 +59,7 @@ export class Tab {
 
   async #load(): Promise<Rendered> {
     const { url, settings } = this.#parts;
-    await Promise.all([this.#traffic.start(), this.#cookies.sync(), this.#page.addInitScript(probeScript)]);
+    await Promise.all([this.#traffic.start(), this.#cookies.sync()]);
     await this.#page.goto(url, { waitUntil: "commit", timeout: 0 });
     if ((await this.#settle()) === "reload") return { kind: "reload" };
     const html = await this.#ask("serialize", settings.maxBodyBytes);
@@ -98,9 +91,13 @@ export class Tab {
     }
   }
 
+  /** A dead or hung tab may never answer. */
   async #timeOut(): Promise<Rendered> {
     const { waitFor, timeoutMs } = this.#parts.settings;
-    while (this.#clock.elapsedMs < timeoutMs) await this.#pause();
+    while (this.#clock.elapsedMs < timeoutMs) {
+      if (this.#page.isClosed()) throw new Error("the tab has gone");
+      await this.#pause();
+    }
     const cause = waitFor === undefined ? "the page did not finish loading" : `nothing matched "${waitFor}"`;
     return { kind: "failure", failure: { code: "timeout", message: `${cause} in ${timeoutMs} ms` } };
   }

@@ -105,6 +105,7 @@ export class Traffic {
   async #resourceFor(paused: PausedRequest): Promise<Resource | undefined> {
     const { request, resourceType, frameId } = paused;
     const { page, cache, clock } = this.#parts;
+    if (this.#parts.signal.aborted) return undefined;
     if (this.#mainFrameId === undefined) {
       this.#mainFrameId = frameId;
       return page;

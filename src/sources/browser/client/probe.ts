@@ -31,6 +31,10 @@ new MutationObserver(() => {
   hasChanged = true;
 }).observe(document, { childList: true, characterData: true, subtree: true });
 
+// These outlive a page, and the tab may have held another. A sandboxed page has no storage.
+if (window === top && origin !== "null") sessionStorage.clear();
+if (window === top) window.name = "";
+
 // Cancelled here, a navigation leaves the page whole. Refused as a request, it would have stopped the parser.
 if (window === top) {
   navigation.addEventListener("navigate", (event) => {
