@@ -1,8 +1,19 @@
-import type { Command } from "commander";
+import { type Command, Option, type OptionValues } from "commander";
+import { Scraper } from "../extract/scraper.ts";
+import type { Options } from "../model/options.ts";
+import { Cookies } from "../sources/http/cookies.ts";
 import { warcFiles } from "../wiring/warc-files.ts";
-import { addPageFlags, toOptions } from "./flags.ts";
+import { addNetworkFlags, addPageFlags, toOptions } from "./flags.ts";
 import { runJob } from "./run-job.ts";
+import { SiteProgress } from "./site-progress.ts";
 import type { Terminal } from "./terminal.ts";
+import { commaList, time } from "./values.ts";
+
+const COMMON_CRAWL_EXAMPLES = `
+Examples:
+  dragline commoncrawl example.com --list
+  dragline commoncrawl 'example.com/blog/*' --with title,markdown -o posts.jsonl
+  dragline commoncrawl '*.example.com' '*.example.org' --ext .html,.pdf --max-pages-per-site 20 --save data`;
 
 const REPLAY_EXAMPLES = `
 Examples:
@@ -10,8 +21,53 @@ Examples:
   dragline replay crawl-*.warc.gz --script spider.ts --state replay.state -o items.csv`;
 
 export function addArchiveCommands(program: Command, terminal: Terminal): void {
+  addCommonCrawlCommand(program, terminal);
   addReplayCommand(program, terminal);
 }
+
+function addCommonCrawlCommand(program: Command, terminal: Terminal): void {
+  const needPages = ["with", "content", "field", "each", "ext", "script", "save", "warc"];
+  const command = program
+    .command("commoncrawl")
+    .description("read a site's pages from Common Crawl, without touching the site")
+    .argument("<pattern...>", "example.com/page, example.com/docs/*, example.com or *.example.com")
+    .optionsGroup("What to fetch:")
+    .option("--crawl <id>", "such as CC-MAIN-2025-33; repeatable (default: the newest)", commaList)
+    .addOption(new Option("--list", "give the index's rows, and download nothing").conflicts(needPages))
+    .option("--from <time>", "only captures from this time on, such as 20250804 or 2025-08")
+    .option("--to <time>", "only captures up to the end of this time")
+    .option("--status <a,b|any>", "only captures with these statuses (default: 200)", commaList)
+    .option("--mime <a,b>", "only these types, such as application/pdf or image/*", commaList)
+    .option("--retry-failed", "with --state, try the failed downloads again");
+  addNetworkFlags(command)
+    .option("--delay <time>", "least gap between requests (default: 1s on the index, 550ms on the data host)", time)
+    .option("--index <api|files|auto>", "where rows come from (default: auto, the files when the API fails)")
+    .option("--index-server <url>", "(default: https://index.commoncrawl.org)")
+    .option("--data-server <url>", "(default: https://data.commoncrawl.org)")
+    .option("--cache <dir>", "keep the index's answers and the captures there");
+  addPageFlags(command)
+    .addHelpText("after", COMMON_CRAWL_EXAMPLES)
+    .action(async (patterns: string[], flags) => {
+      process.exitCode = await runCommonCrawl(patterns, flags, terminal);
+    });
+}
+
+async function runCommonCrawl(patterns: string[], flags: OptionValues, terminal: Terminal): Promise<number> {
+  const { list = false, crawl, from, to, status, mime, index, indexServer, dataServer, ...rest } = flags;
+  const options = toOptions(rest);
+  const query = { crawl, from, to, status, mime, index, indexServer, dataServer, delayMs: options.delayMs };
+  const archive = (await import("../wiring/common-crawl.ts")).openCommonCrawl(patterns, query, list);
+  const scraper = new Scraper(new Cookies());
+  if (list && !printsUrls(options)) {
+    scraper.onResponse((page) => page.emit(page.data));
+    return runJob(archive, options, terminal, { rows: "items", hooks: scraper.hooks });
+  }
+  const progress = new SiteProgress(terminal);
+  if (!options.quiet && !list) scraper.onProgress(progress.note);
+  return runJob(archive, options, terminal, { hooks: scraper.hooks, progressLine: progress.line });
+}
+
+const printsUrls = ({ format, output = "" }: Options): boolean => (format ? format === "urls" : /\.txt$/i.test(output));
 
 function addReplayCommand(program: Command, terminal: Terminal): void {
   const command = program

@@ -2,14 +2,22 @@ import { mergeHooks } from "../extract/scraper.ts";
 import type { Options } from "../model/options.ts";
 import type { Output, Result } from "../model/output.ts";
 import { Cookies } from "../sources/http/cookies.ts";
-import { Job } from "../wiring/job.ts";
+import { Job, type JobParts } from "../wiring/job.ts";
 import { type Input, isArchive } from "../wiring/seeds.ts";
 import { flagOf } from "./flags.ts";
 import { brokenLinkLines, exitStatusOf, summaryLines } from "./summary.ts";
 import type { Terminal } from "./terminal.ts";
 
+/** What a command may add to its job. `progressLine` goes before the counts. */
+export type JobExtras = Partial<Pick<JobParts, "rows" | "hooks">> & { progressLine?(): string };
+
 /** Runs a job for a person at a terminal, and returns the exit status. */
-export async function runJob(input: Input | undefined, options: Options, terminal: Terminal): Promise<number> {
+export async function runJob(
+  input: Input | undefined,
+  options: Options,
+  terminal: Terminal,
+  { progressLine, ...parts }: JobExtras = {},
+): Promise<number> {
   const job = new Job(options, {
     rows: "records",
     printsRows: true,
@@ -19,6 +27,7 @@ export async function runJob(input: Input | undefined, options: Options, termina
     nameOf: flagOf,
     log: terminal.print,
     beforePrinting: () => process.stdout.isTTY && terminal.eraseProgress(),
+    ...parts,
   });
   let isInterrupted = false;
   const interrupt = (): void => {
@@ -28,7 +37,7 @@ export async function runJob(input: Input | undefined, options: Options, termina
     job.stop();
   };
   process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
-  if (!options.quiet && !options.debug) terminal.showProgress(() => job.status());
+  if (!options.quiet && !options.debug) terminal.showProgress(() => job.status(), progressLine);
 
   const summary = await job.run(input).finally(() => terminal.endProgress());
   // Only a closed stdout aborts the command's job without an error, and its reader has all that it wanted.

@@ -18,13 +18,13 @@ export class Terminal {
     process.stderr.write(`${printable(line)}\n`);
   };
 
-  showProgress(statusNow: () => Status | undefined): void {
+  showProgress(statusNow: () => Status | undefined, lead?: () => string): void {
     if (!process.stderr.isTTY) return;
     this.#timer = setInterval(() => {
       const status = statusNow();
       if (!status) return;
       if (this.#samples.push(status) > RATE_SAMPLES) this.#samples.shift();
-      const line = progressLine(status, this.#samples[0]);
+      const line = [printable(lead?.() ?? ""), progressLine(status, this.#samples[0])].filter(Boolean).join("; ");
       process.stderr.write(ERASE_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
       this.#isProgressShown = true;
     }, REDRAW_MS).unref();
