@@ -13,15 +13,21 @@ export type ItemRule = "none" | "sound-pages" | "all";
 /** The highest id in each table. Rows are only ever added, so these say all that a database holds. */
 export type Extent = { urls: number; pages: number; redirects: number; items: number };
 
-/** A result, with the URLs that it names. Its links and assets are lists of a URL, then its text in JSON, and so on. */
+interface References {
+  /** A URL, then its text in JSON, and so on. */
+  lines: string[];
+  /** The URLs' ids, where they were cached. */
+  urlIds: (number | undefined)[];
+}
+
+/** A result, with the URLs that it names. */
 interface Entry {
   result: Result;
   note: SiteNote;
   hops: Redirect[];
   /** Where the last hop leads. */
   destination: string;
-  links: string[];
-  assets: string[];
+  references: [links: References, assets: References];
 }
 
 /** Turns results into the rows of a site database. The caller makes the transactions. */
@@ -73,19 +79,18 @@ export class DatabaseRows {
   /** Gives every URL of the batch an id, with two statements for all that are not cached. */
   #intern(entries: Entry[]): (url: string) => number {
     const ids = new Map<string, number>();
-    const missing: string[] = [];
-    const meet = (url: string): void => {
-      if (ids.has(url)) return;
+    const meet = (url: string): number | undefined => {
       const id = this.#recentUrls.get(url);
-      ids.set(url, id ?? 0);
-      if (id === undefined) missing.push(url);
+      if (id === undefined) ids.set(url, 0);
+      return id;
     };
-    for (const { result, hops, destination, links, assets } of entries) {
-      for (const { url } of hops) meet(url);
-      meet(result.task.url);
-      meet(destination);
-      for (const lines of [links, assets]) for (let line = 0; line < lines.length; line += 2) meet(lines[line]);
+    for (const { result, hops, destination, references } of entries) {
+      for (const url of [result.task.url, destination, ...hops.map((hop) => hop.url)]) ids.set(url, meet(url) ?? 0);
+      // A link's id is kept beside it, since looking URLs up is most of what links cost.
+      for (const { lines, urlIds } of references)
+        for (let line = 0; line < lines.length; line += 2) urlIds.push(meet(lines[line]));
     }
+    const missing = [...ids.keys()].filter((url) => ids.get(url) === 0);
     const list = JSON.stringify(missing);
     this.#file.run("INSERT OR IGNORE INTO urls (url) SELECT value FROM json_each(?)", list);
     const found = this.#file.value<string>(
@@ -101,7 +106,7 @@ export class DatabaseRows {
     return (url) => ids.get(url) as number;
   }
 
-  #addPage(id: number, { result, note, links, assets }: Entry, idOf: (url: string) => number): void {
+  #addPage(id: number, { result, note, references }: Entry, idOf: (url: string) => number): void {
     const { task, timings } = result;
     const { record } = result.outcome as Outcome;
     this.#file.run(
@@ -128,11 +133,11 @@ export class DatabaseRows {
     if (searchText !== undefined)
       this.#file.run("INSERT INTO search (rowid, title, text) VALUES (?, ?, ?)", id, searchTitle, searchText);
     if (searchTitle) this.#file.run("INSERT INTO title_search (rowid, title) VALUES (?, ?)", id, searchTitle);
-    for (const [isAsset, lines] of [links, assets].entries()) {
+    for (const [isAsset, { lines, urlIds }] of references.entries()) {
       if (lines.length === 0) continue;
       // A JSON object from ids to texts: SQLite walks that three times as fast as a list of pairs, and allows repeated keys.
       let members = "";
-      for (let line = 0; line < lines.length; line += 2) members += `,"${idOf(lines[line])}":${lines[line + 1]}`;
+      for (let line = 0; line < lines.length; line += 2) members += `,"${urlIds[line / 2] ?? idOf(lines[line])}":${lines[line + 1]}`;
       this.#file.run(
         "INSERT OR IGNORE INTO page_links SELECT ?, key, ?, value FROM json_each(?)",
         id,
@@ -152,10 +157,10 @@ export class DatabaseRows {
 function toEntry(result: Result): Entry {
   const { task, outcome } = result;
   const note = (outcome?.notes?.rows ?? {}) as SiteNote;
-  const linesOf = (lines?: string): string[] => (lines && outcome?.verdict === "kept" ? lines.split("\n") : []);
+  const read = (lines?: string): References => ({ lines: lines && outcome?.verdict === "kept" ? lines.split("\n") : [], urlIds: [] });
   // A redirect counts even with no outcome: it may have led to a page that has its record already.
   const followed = task.role === "sitemap" ? [] : (task.redirects ?? []);
   const hops = note.location ? [...followed, { url: task.url, status: outcome?.record.status ?? 0 }] : followed;
   const destination = note.location ?? task.url;
-  return { result, note, hops, destination, links: linesOf(note.links), assets: linesOf(note.assets) };
+  return { result, note, hops, destination, references: [read(note.links), read(note.assets)] };
 }

@@ -36,7 +36,8 @@ export function readPages(file: SqliteFile, graph: SiteGraph): SitePage[] {
     page.isPage = Boolean(page.isPage);
     page.isSound = Boolean(page.isSound);
     // An archived redirect is recorded as a failure. A 304 says that the page was there.
-    page.isBroken = !OUR_OWN_ERRORS.has(page.error) && !graph.hops.has(page.urlId) && page.status !== 304;
+    const isHop = page.error === "http-status" && graph.hops.has(page.urlId);
+    page.isBroken = !OUR_OWN_ERRORS.has(page.error) && !isHop && page.status !== 304;
     return page;
   });
 }

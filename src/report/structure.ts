@@ -56,7 +56,7 @@ function addCounts(branch: Branch, counts: Pick<Branch, "pages" | "broken" | "pa
 }
 
 export function structureOf(graph: SiteGraph, all: SitePage[]): Findings["structure"] {
-  const pages = all.filter((page) => page.isPage && !graph.hops.has(page.urlId));
+  const pages = all.filter((page) => page.isPage && (page.isBroken || !graph.hops.has(page.urlId)));
   return { byLinks: treeOfLinks(graph, pages), byFolder: treeOfFolders(pages) };
 }
 

@@ -23,7 +23,7 @@ export class SiteGraph {
     const rows = file.rows<[number, number, number]>(`
       SELECT url_id, status, target_id FROM redirects WHERE NOT EXISTS (
         SELECT 1 FROM latest_pages AS page WHERE page.url_id = redirects.url_id
-        AND NOT (page.error IS 'http-status' AND page.status BETWEEN 300 AND 399)
+        AND NOT (page.error IS NOT NULL AND page.status BETWEEN 300 AND 399)
       ) ORDER BY id`);
     for (const [urlId, status, targetId] of rows) this.hops.set(urlId, { urlId, status, targetId });
   }

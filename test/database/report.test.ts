@@ -30,10 +30,10 @@ test("finds each kind of problem", async () => {
   expect(brokenOf(findings)).toEqual([
     ["/gone", 404, "/", "/a"],
     ["/error", 500, "/slow"],
-    ["/loop", 302, "/"],
+    ["/loop", null, "/"],
     ["/moved-away", 404, "/a"],
   ]);
-  expect(chainsOf(findings)).toEqual(["/old /older /a", "/moved-away /gone"]);
+  expect(chainsOf(findings)).toEqual(["/old /older /a", "/loop /loop", "/moved-away /gone"]);
   expect(findings.missingTitles.rows).toMatchObject([{ url: "/untitled" }]);
   expect(findings.duplicateTitles.rows).toEqual([{ title: "Twin", urls: { total: 2, rows: ["/a", "/copy"] } }]);
   expect(findings.duplicateContent.rows).toMatchObject([{ urls: { rows: ["/copy", "/untitled"] } }]);

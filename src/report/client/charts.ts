@@ -60,7 +60,7 @@ function drawBars(
       layout: { padding: { right: axis === "y" ? 56 : 0 } },
       interaction: { mode: "index", axis, intersect: false },
       plugins: { legend: { display: false } },
-      scales: axis === "y" ? { y: names, x: { display: false } } : { x: names, y: counts },
+      scales: axis === "y" ? { y: names, x: { display: false, max: Math.max(1, ...data) } } : { x: names, y: counts },
     },
     plugins: axis === "y" ? [countLabels] : [],
   });
