@@ -20,3 +20,7 @@ export function toSearchText(text: string): string {
   if (!MAY_BE_UNSPACED.test(clean)) return clean;
   return clean.replace(UNSPACED_RUN, (run) => ["", ...run, ""].join(WORD_BREAK));
 }
+
+/** At most `length` UTF-16 units, and never half of a surrogate pair, which SQLite would store as broken UTF-8. */
+export const cutText = (text: string, length: number): string =>
+  text.length > length ? text.slice(0, length).replace(/[\ud800-\udbff]$/, "") : text;

@@ -137,7 +137,8 @@ export class DatabaseRows {
       if (lines.length === 0) continue;
       // A JSON object from ids to texts: SQLite walks that three times as fast as a list of pairs, and allows repeated keys.
       let members = "";
-      for (let line = 0; line < lines.length; line += 2) members += `,"${urlIds[line / 2] ?? idOf(lines[line])}":${lines[line + 1]}`;
+      for (let line = 0; line < lines.length; line += 2)
+        members += `,"${urlIds[line / 2] ?? idOf(lines[line])}":${lines[line + 1]}`;
       this.#file.run(
         "INSERT OR IGNORE INTO page_links SELECT ?, key, ?, value FROM json_each(?)",
         id,
@@ -157,7 +158,10 @@ export class DatabaseRows {
 function toEntry(result: Result): Entry {
   const { task, outcome } = result;
   const note = (outcome?.notes?.rows ?? {}) as SiteNote;
-  const read = (lines?: string): References => ({ lines: lines && outcome?.verdict === "kept" ? lines.split("\n") : [], urlIds: [] });
+  const read = (lines?: string): References => ({
+    lines: lines && outcome?.verdict === "kept" ? lines.split("\n") : [],
+    urlIds: [],
+  });
   // A redirect counts even with no outcome: it may have led to a page that has its record already.
   const followed = task.role === "sitemap" ? [] : (task.redirects ?? []);
   const hops = note.location ? [...followed, { url: task.url, status: outcome?.record.status ?? 0 }] : followed;

@@ -43,7 +43,14 @@ export function findLinkProblems(
     const { status, error, message } = isLoop ? LOOP : (end as Fault);
     // A callback's visit and a sitemap's entry are no links, but the page knows where it came from.
     const known = holders.length === 0 && end?.referrer ? [{ url: end.referrer, text: "" }] : holders;
-    broken.push({ url: urlOf(urlId), finalUrl: isLoop ? undefined : finalUrl, status, error, message, pages: listing(known, limits.members) });
+    broken.push({
+      url: urlOf(urlId),
+      finalUrl: isLoop ? undefined : finalUrl,
+      status,
+      error,
+      message,
+      pages: listing(known, limits.members),
+    });
   };
   // A URL that is reached only by a redirect shows in that redirect's chain, unless it is in a loop with no way in.
   for (const urlId of suspects) if (holdersOf.has(urlId) || !redirectTargets.has(urlId)) examine(urlId);

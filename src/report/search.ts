@@ -1,6 +1,6 @@
-import { WORD_BREAK } from "../formats/search-text.ts";
 import type { SqliteFile } from "../system/sqlite-file.ts";
 import { parseQuery } from "./query.ts";
+import { type Snippet, snippetOf } from "./snippet.ts";
 
 /** Titles are scored apart, each against the length of other titles. That score counts this many times. */
 const TITLE_WEIGHT = 1.5;
@@ -8,22 +8,14 @@ const TITLE_WEIGHT = 1.5;
 const PAGERANK_EXPONENT = 0.1;
 /** The PageRank of a page that nothing links to, where 1 is the average. An old capture of a lost page gets this too. */
 const LEAST_STANDING = 0.15;
-const SNIPPET_WORDS = 28;
-/** A snippet of so many words can still be long, if they are. */
-const MAX_SNIPPET_LENGTH = 500;
-/** Put around matches. Indexed text holds no control characters of its own. */
-const MARK = "\x01";
 
-export interface SearchHit {
+export interface SearchHit extends Snippet {
   url: string;
   title: string | null;
   /** Of an archived page. */
   timestamp?: string;
   score: number;
   pagerank: number;
-  snippet: string;
-  /** Where each match starts and ends in `snippet`, in UTF-16 units. */
-  highlights: [start: number, end: number][];
 }
 
 export interface SearchResult {
@@ -48,14 +40,8 @@ export function search(file: SqliteFile, typed: string, limit: number): SearchRe
   const whole = rankedMatches(file, query.all, query.any);
   const matches = whole.length > 0 ? whole : rankedMatches(file, query.any, query.any);
   const hits = matches.slice(0, limit).map(({ pageId, score, pagerank }): SearchHit => {
-    const [[url, title, timestamp, marked]] = file.rows<[string, string | null, string | null, string]>(
-      `SELECT url, pages.title, timestamp, snippet(search, 1, ?1, ?1, '…', ${SNIPPET_WORDS})
-       FROM search JOIN pages ON pages.id = search.rowid WHERE search MATCH ?2 AND search.rowid = CAST(?3 AS INTEGER)`,
-      MARK,
-      query.any,
-      pageId,
-    );
-    return { url, title, timestamp: timestamp ?? undefined, score, pagerank, ...toSnippet(marked) };
+    const [[url, title, timestamp]] = file.rows<[string, string | null, string | null]>("SELECT url, title, timestamp FROM pages WHERE id = ?", pageId);
+    return { url, title, timestamp: timestamp ?? undefined, score, pagerank, ...snippetOf(file, pageId, query.any) };
   });
   return { hits, total: matches.length, isPartial: whole.length === 0 && matches.length > 0 };
 }
@@ -85,16 +71,4 @@ function rankedMatches(file: SqliteFile, inPage: string, inTitle: string): Match
   return matches
     .sort((a, b) => b.score - a.score || b.pageId - a.pageId)
     .filter(({ urlId }) => !seen.has(urlId) && seen.add(urlId));
-}
-
-function toSnippet(marked: string): Pick<SearchHit, "snippet" | "highlights"> {
-  const parts = marked.replaceAll(WORD_BREAK, "").replace(/\s+/g, " ").trim().split(MARK);
-  const highlights: SearchHit["highlights"] = [];
-  let snippet = "";
-  for (const [index, whole] of parts.entries()) {
-    const part = whole.length > MAX_SNIPPET_LENGTH ? `${[...whole].slice(0, MAX_SNIPPET_LENGTH).join("")}…` : whole;
-    if (index % 2 === 1) highlights.push([snippet.length, snippet.length + part.length]);
-    snippet += part;
-  }
-  return { snippet, highlights };
 }

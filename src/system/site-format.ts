@@ -12,7 +12,7 @@ export const RANKS_TABLE = `TABLE ranks (
   inlinks INTEGER NOT NULL
 )`;
 
-const TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'";
+export const TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'";
 
 export const SITE_SCHEMA = `
 CREATE TABLE crawl (

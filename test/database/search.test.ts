@@ -49,6 +49,12 @@ test("ranks by title, nearness and PageRank, and reads phrases, prefixes, accent
   expect(hitAsText(hitsIn(path, "month")[0], painter(true))).toContain("a \x1b[1;33mmonth\x1b[0m.");
 });
 
+test("a snippet comes from the best passage of a long page, or from its start if only the title matches", async () => {
+  const { path } = await crawlInto({ "/": page("Log", `${"hay and straw. ".repeat(20_000)}A needle in hay.`) });
+  expect(hitsIn(path, "hay needle")[0].snippet).toMatch(/^….{50,200} A needle in hay\.$/);
+  expect(hitsIn(path, "log")).toMatchObject([{ snippet: expect.stringMatching(/^hay.{297}…$/), highlights: [] }]);
+});
+
 test("nothing that can be typed is an error", async () => {
   const { path } = await crawlInto(SITE);
   const syntax = fc.constantFrom(

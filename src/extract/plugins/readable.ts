@@ -11,12 +11,13 @@ export type ReadableForm = "text" | "markdown";
 /** Renders the part of a page that the `content` option names. Plain text is given as it is, and other bodies not at all. */
 export function readableRenderer(selector: string): (content: Content, form: ReadableForm) => string | null {
   if (selector !== "auto" && selector !== "body") checkSelector(selector);
-  const found = new WeakMap<HtmlDocument, AnyNode[]>();
+  // Only the last page's. A WeakMap would keep every tree alive through minor collections, which are then slow.
+  let found: { html: HtmlDocument; roots: AnyNode[] } | undefined;
   return (content, form) => {
     const { html, mediaType, response } = content;
     if (!html) return response.body && mediaType.startsWith("text/") ? content.text() : null;
-    const roots = found.get(html) ?? rootsOf(html, selector);
-    found.set(html, roots);
+    if (found?.html !== html) found = { html, roots: rootsOf(html, selector) };
+    const { roots } = found;
     return form === "text" ? renderText(roots) : renderMarkdown(roots, (href) => html.absolute(href));
   };
 }

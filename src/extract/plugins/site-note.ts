@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { HtmlDocument } from "../../formats/html/document.ts";
 import { redirectOf } from "../../formats/http-message.ts";
-import { toSearchText } from "../../formats/search-text.ts";
+import { cutText, toSearchText } from "../../formats/search-text.ts";
 import { resolveLocation } from "../../formats/url.ts";
 import type { Outcome, Response } from "../../model/outcome.ts";
 import type { Link } from "../../model/record.ts";
@@ -41,7 +41,7 @@ function textNote(page: Page, readers: ExtraReaders): SiteNote {
   if (!html && !(mediaType === "text/plain" && response.body))
     return { contentHash: response.body && hashOf(page.body) };
   const wholeTitle = readers.title(page);
-  const title = wholeTitle === null ? undefined : shorten(wholeTitle);
+  const title = wholeTitle === null ? undefined : cutText(wholeTitle, MAX_LABEL_LENGTH);
   const text = (page.record.text as string | undefined) ?? readers.text(page) ?? "";
   return { title, searchTitle: toSearchText(title ?? ""), searchText: toSearchText(text), contentHash: hashOf(text) };
 }
@@ -55,11 +55,7 @@ function withFramesAndRefresh(links: Link[], html: HtmlDocument): Link[] {
 }
 
 const toLines = (links: Link[]): string =>
-  links.map(({ url, text }) => `${url}\n${JSON.stringify(shorten(text))}`).join("\n");
-
-/** Never between the halves of a surrogate pair. */
-const shorten = (text: string): string =>
-  text.length > MAX_LABEL_LENGTH ? text.slice(0, MAX_LABEL_LENGTH).replace(/[\ud800-\udbff]$/, "") : text;
+  links.map(({ url, text }) => `${url}\n${JSON.stringify(cutText(text, MAX_LABEL_LENGTH))}`).join("\n");
 
 const hashOf = (content: string | Buffer): string | undefined =>
   content.length > 0 ? createHash("sha256").update(content).digest("hex").slice(0, 32) : undefined;
