@@ -40,7 +40,10 @@ export function search(file: SqliteFile, typed: string, limit: number): SearchRe
   const whole = rankedMatches(file, query.all, query.any);
   const matches = whole.length > 0 ? whole : rankedMatches(file, query.any, query.any);
   const hits = matches.slice(0, limit).map(({ pageId, score, pagerank }): SearchHit => {
-    const [[url, title, timestamp]] = file.rows<[string, string | null, string | null]>("SELECT url, title, timestamp FROM pages WHERE id = ?", pageId);
+    const [[url, title, timestamp]] = file.rows<[string, string | null, string | null]>(
+      "SELECT url, title, timestamp FROM pages WHERE id = ?",
+      pageId,
+    );
     return { url, title, timestamp: timestamp ?? undefined, score, pagerank, ...snippetOf(file, pageId, query.any) };
   });
   return { hits, total: matches.length, isPartial: whole.length === 0 && matches.length > 0 };

@@ -5,8 +5,8 @@ import type { SqliteFile } from "../system/sqlite-file.ts";
 const SNIPPET_WORDS = 28;
 /** A stretch without matches is cut to this, since so many words can still be long. */
 const MAX_STRETCH_LENGTH = 300;
-/** Some thousands of characters, up to the end of a word. */
-const PASSAGE = new RegExp(`.{1,4000}[^\\s${WORD_BREAK}]{0,100}`, "gsu");
+/** Ends with a word. Most pages are one passage. */
+const PASSAGE = new RegExp(`.{1,30000}[^\\s${WORD_BREAK}]{0,100}`, "gsu");
 /** Put around matches. Indexed text holds no control characters of its own. */
 const MARK = "\x01";
 

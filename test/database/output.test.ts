@@ -2,7 +2,8 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileS
 import { join } from "node:path";
 import Database from "libsql";
 import { expect, test } from "vitest";
-import { dragline, ROOT, startDragline, until } from "../support/run.ts";
+import { crawl } from "../../dist/index.js";
+import { collect, dragline, ROOT, startDragline, until } from "../support/run.ts";
 import { anchors, binaryTree, redirect, respond, scratchFolder, sequence, serve } from "../support/site.ts";
 import { crawlInto, page, query, UNTIDY_SITE } from "./support.ts";
 
@@ -56,6 +57,16 @@ test("keeps a script's items, and fails only the page whose item is not JSON", a
   expect(rows("SELECT url FROM pages WHERE error = 'callback'")).toEqual([["/bad"]]);
 });
 
+test("the library streams records and writes a database at once, as often as it is run", async () => {
+  const { origin } = await serve(SHOP);
+  const output = join(scratchFolder(), "site.db");
+  for (let run = 0; run < 2; run++) {
+    const [home] = await collect(crawl(origin, { output, with: ["title"] }));
+    expect(home.title).toBe("Shop");
+    expect(query(output, "SELECT data ->> 'title' FROM items")).toEqual([["Shop"]]);
+  }
+});
+
 test("--content limits the text but not the links", async () => {
   const { rows } = await crawlInto(SHOP, "--content", "main");
   expect(rows("SELECT text FROM texts")).toEqual([["pot\n\npan"]]);
@@ -65,13 +76,13 @@ test("--content limits the text but not the links", async () => {
 test("replaces an earlier file only once there is a record, and never another program's database", async () => {
   const { origin } = await serve({
     "/": page("Home"),
-    "/away": redirect("https://elsewhere.example/x"),
+    "/to-no": redirect("/no"),
     "/robots.txt": "User-agent: *\nDisallow: /no",
   });
   const folder = scratchFolder();
   const path = join(folder, "site.db");
   writeFileSync(path, "earlier");
-  await dragline(["crawl", `${origin}/no`, "-o", path]);
+  for (const start of ["/no", "/to-no"]) await dragline(["crawl", origin + start, "-o", path]);
   expect(readFileSync(path, "utf8")).toBe("earlier");
   for (let run = 0; run < 2; run++) await dragline(["crawl", origin, "-o", path]);
   expect(query(path, "SELECT title FROM pages")).toEqual([["Home"]]);

@@ -3,9 +3,11 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import Database from "libsql";
 import { expect, test } from "vitest";
+import { serveCommonCrawl } from "../archives/common-crawl-servers.ts";
+import { response } from "../archives/records.ts";
 import { describeWithChromium, openPage } from "../support/browser.ts";
 import { dragline } from "../support/run.ts";
-import { anchors } from "../support/site.ts";
+import { anchors, scratchFolder } from "../support/site.ts";
 import { crawlInto, page, replayInto, UNTIDY_SITE } from "./support.ts";
 
 /** The JSON report, in which the site's URLs are paths. */
@@ -56,14 +58,14 @@ test("in an archive the latest capture counts, and redirects carry links", async
   const at = (path) => `https://shop.example${path}`;
   const findings = await findingsOf(
     await replayInto([
-      [at("/"), "2024-01-01", "200 OK", page("Home", anchors("/old", "/mended", "/ping"))],
-      [at("/"), "2020-01-01", "200 OK", page("Home", anchors("/gone"))],
-      [at("/old"), "2024-01-01", "301 Moved\r\nLocation: /new"],
-      [at("/new"), "2024-01-01", "200 OK", page("New")],
-      [at("/mended"), "2024-01-01", "200 OK", page("Mended")],
-      [at("/mended"), "2020-01-01", "404 Not Found"],
-      [at("/ping"), "2024-01-01", "302 Found\r\nLocation: /pong"],
-      [at("/pong"), "2024-01-01", "302 Found\r\nLocation: /ping"],
+      [at("/"), "2024-01-01", page("Home", anchors("/old", "/mended", "/ping"))],
+      [at("/"), "2020-01-01", page("Home", anchors("/gone"))],
+      [at("/old"), "2024-01-01", "", 301, "/new"],
+      [at("/new"), "2024-01-01", page("New")],
+      [at("/mended"), "2024-01-01", page("Mended")],
+      [at("/mended"), "2020-01-01", "", 404],
+      [at("/ping"), "2024-01-01", "", 302, "/pong"],
+      [at("/pong"), "2024-01-01", "", 302, "/ping"],
     ]),
   );
   expect(findings.totals).toMatchObject({ pages: 3, captures: 5, links: 3 });
@@ -71,6 +73,39 @@ test("in an archive the latest capture counts, and redirects carry links", async
   expect(brokenOf(findings)).toEqual([["/ping", null, "/"]]);
   expect(chainsOf(findings)).toEqual(["/ping /pong /ping", "/old /new"]);
   expect(findings.topPages.find((top) => top.url === "/new").inlinks).toBe(1);
+});
+
+test("replaying a crawl's WARC file finds the same problems", async () => {
+  const archive = join(scratchFolder(), "site.warc.gz");
+  const site = await crawlInto(UNTIDY_SITE, "--warc", archive);
+  const live = await findingsOf(site);
+  await dragline(["replay", archive, "-o", site.path]);
+  const replayed = await findingsOf(site);
+  expect(replayed.slowestPages).toEqual([]);
+  expect([brokenOf(replayed), chainsOf(replayed), replayed.byStatus]).toEqual([
+    brokenOf(live),
+    chainsOf(live),
+    live.byStatus,
+  ]);
+});
+
+test("Common Crawl's captures of a redirect are no broken links", async () => {
+  const moved = "https://shop.example/old";
+  const { flags } = await serveCommonCrawl([
+    { url: "https://shop.example/", body: anchors("/old") },
+    { url: moved, status: 301, body: "", member: response(moved, "", { status: 301, headers: { Location: "/new" } }) },
+    { url: "https://shop.example/new" },
+  ]);
+  const folder = scratchFolder();
+  const path = join(folder, "site.db");
+  await dragline(["commoncrawl", "shop.example", ...flags, "--status", "any", "-o", path]);
+  const findings = await findingsOf({ path, folder });
+  expect([countsOf(findings.byStatus), brokenOf(findings), chainsOf(findings)]).toEqual([
+    { 200: 2, 301: 1 },
+    [],
+    ["/old /new"],
+  ]);
+  expect(findings.topPages[0]).toMatchObject({ url: "/new", inlinks: 1 });
 });
 
 test("the summary names the problems, with no control characters", async () => {

@@ -1,7 +1,7 @@
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
 import { expect } from "vitest";
+import { fileOf, response } from "../archives/records.ts";
 import { dragline } from "../support/run.ts";
 import { anchors, redirect, respond, scratchFolder, serve, slowly, typed } from "../support/site.ts";
 
@@ -29,24 +29,13 @@ export async function crawlInto(routes, ...flags) {
   return { origin, folder, path, rows };
 }
 
-/** Replays captures, each `[url, date, status and headers, body]`, into a new database. */
+/** Replays captures, each `[url, date, body, status, location]`, into a new database. */
 export async function replayInto(captures) {
   const folder = scratchFolder();
-  const records = captures.map(([url, date, head, body = ""], index) => {
-    const block = `HTTP/1.1 ${head}\r\nContent-Type: text/html\r\n\r\n${body}`;
-    const fields = [
-      "WARC/1.1",
-      "WARC-Type: response",
-      `WARC-Record-ID: <urn:test:${index}>`,
-      `WARC-Target-URI: ${url}`,
-      `WARC-Date: ${date}T00:00:00Z`,
-      "Content-Type: application/http; msgtype=response",
-      `Content-Length: ${Buffer.byteLength(block)}`,
-    ];
-    return `${fields.join("\r\n")}\r\n\r\n${block}\r\n\r\n`;
-  });
-  const [archive, path] = [join(folder, "site.warc"), join(folder, "site.db")];
-  writeFileSync(archive, records.join(""));
+  const records = captures.map(([url, date, body, status = 200, location]) =>
+    response(url, body, { status, headers: location && { location }, fields: { "WARC-Date": `${date}T00:00:00Z` } }),
+  );
+  const [archive, path] = [fileOf(...records), join(folder, "site.db")];
   const run = await dragline(["replay", archive, "-o", path]);
   expect(run.status, run.stderr).toBe(0);
   return { folder, path };
