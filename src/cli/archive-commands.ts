@@ -58,12 +58,13 @@ async function runCommonCrawl(patterns: string[], flags: OptionValues, terminal:
   const query = { crawl, from, to, status, mime, index, indexServer, dataServer, delayMs: options.delayMs };
   const archive = (await import("../wiring/common-crawl.ts")).openCommonCrawl(patterns, query, list);
   const scraper = new Scraper(new Cookies());
-  if (list && !printsUrls(options)) {
+  if (list) {
     scraper.onResponse((page) => page.emit(page.data));
-    return runJob(archive, options, terminal, { rows: "items", hooks: scraper.hooks });
+    const rows = printsUrls(options) ? "records" : "items";
+    return runJob(archive, options, terminal, { rows, hooks: scraper.hooks, unit: "row" });
   }
   const progress = new SiteProgress(terminal);
-  if (!options.quiet && !list) scraper.onProgress(progress.note);
+  if (!options.quiet) scraper.onProgress(progress.note);
   return runJob(archive, options, terminal, { hooks: scraper.hooks, progressLine: progress.line });
 }
 

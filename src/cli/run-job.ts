@@ -8,15 +8,15 @@ import { flagOf } from "./flags.ts";
 import { brokenLinkLines, exitStatusOf, summaryLines } from "./summary.ts";
 import type { Terminal } from "./terminal.ts";
 
-/** What a command may add to its job. `progressLine` goes before the counts. */
-export type JobExtras = Partial<Pick<JobParts, "rows" | "hooks">> & { progressLine?(): string };
+/** What a command may add to its job. `progressLine` goes before the counts, and `unit` is what they count. */
+export type JobExtras = Partial<Pick<JobParts, "rows" | "hooks">> & { progressLine?(): string; unit?: "row" };
 
 /** Runs a job for a person at a terminal, and returns the exit status. */
 export async function runJob(
   input: Input | undefined,
   options: Options,
   terminal: Terminal,
-  { progressLine, ...parts }: JobExtras = {},
+  { progressLine, unit, ...parts }: JobExtras = {},
 ): Promise<number> {
   const job = new Job(options, {
     rows: "records",
@@ -43,7 +43,10 @@ export async function runJob(
   // Only a closed stdout aborts the command's job without an error, and its reader has all that it wanted.
   if (job.aborted.aborted) return 0;
   const isLive = !isArchive(input);
-  for (const line of [...brokenLinkLines(summary), ...(options.quiet ? [] : summaryLines(summary, options, isLive))])
+  for (const line of [
+    ...brokenLinkLines(summary),
+    ...(options.quiet ? [] : summaryLines(summary, options, isLive, unit)),
+  ])
     terminal.print(line);
   return exitStatusOf(summary, isLive);
 }

@@ -14,7 +14,7 @@ function byReason(counts: Record<string, number | undefined>): string {
   return entries.map(([reason, count]) => `${number(count)} ${reason}`).join(", ");
 }
 
-export function summaryLines(summary: Summary, options: Options, isLive: boolean): string[] {
+export function summaryLines(summary: Summary, options: Options, isLive: boolean, unit = "page"): string[] {
   const { done, failed, bytes, elapsedMs, queued, ending, doneElsewhere } = summary;
   if (options.state && ending !== "stopped" && done === 0 && doneElsewhere > 0 && summary.problems.length === 0) {
     const hint =
@@ -23,10 +23,12 @@ export function summaryLines(summary: Summary, options: Options, isLive: boolean
         : isLive
           ? " --retry-failed tries its failures again."
           : "";
-    return [`This job is already finished, with ${plural(doneElsewhere, "page")}.${hint}`];
+    return [`This job is already finished, with ${plural(doneElsewhere, unit)}.${hint}`];
   }
   const rate = done > 1 ? ` (${number((1000 * done) / elapsedMs)} a second)` : "";
-  const lines = [`${plural(done, "page")}, ${byteSize(bytes)}, in ${duration(elapsedMs)}${rate}.`];
+  const lines = [
+    `${plural(done, unit)}${unit === "page" ? `, ${byteSize(bytes)},` : ""} in ${duration(elapsedMs)}${rate}.`,
+  ];
   if (doneElsewhere > 0) lines[0] += ` ${number(doneElsewhere)} more were done by other runs.`;
   if (options.each || options.script)
     lines[0] += ` ${plural(summary.emitted, options.script ? "item" : "record")} written.`;

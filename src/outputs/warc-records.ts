@@ -57,10 +57,8 @@ export function compress(record: Buffer, level = TEXT_LEVEL): Buffer | Promise<B
   if (record.length >= MIN_PARALLEL_BYTES && level !== constants.Z_NO_COMPRESSION)
     return promisify(gzip)(record, { level, chunkSize });
   // Setting up zlib's full-sized tables would take longer than the work.
-  return gzipSync(
-    record,
-    record.length < 2048 ? { level, chunkSize, windowBits: 11, memLevel: 4 } : { level, chunkSize },
-  );
+  const windowBits = Math.min(15, Math.max(10, Math.ceil(Math.log2(record.length))));
+  return gzipSync(record, { level, chunkSize, windowBits, memLevel: windowBits - 7 });
 }
 
 /** A body that is compressed already is only wrapped. */

@@ -247,7 +247,8 @@ test("--list obeys -o and the page limits", async () => {
     scratchFolder(),
   ];
   const listTo = async (name, ...limit) => {
-    expect((await run(servers, "a.example", "b.example", "--list", "-o", join(folder, name), ...limit)).status).toBe(0);
+    const result = await run(servers, "a.example", "b.example", "--list", "-o", join(folder, name), ...limit);
+    expect(result).toMatchObject({ status: 0, stderr: expect.stringMatching(/^\d+ rows? in /) });
     return linesOf(join(folder, name));
   };
   const { charset, ...first } = servers.rows[0];
