@@ -13,6 +13,7 @@ import {
   newRecordId,
   RECORD_END,
 } from "../formats/warc/encode.ts";
+import { storedMember } from "../formats/warc/gzip-member.ts";
 import { NOTE_FIELD } from "../formats/warc/record.ts";
 import type { RequestNote } from "../model/archive.ts";
 import type { ErrorCode } from "../model/errors.ts";
@@ -31,6 +32,8 @@ export interface WarcBatch {
 
 /** The best of zlib's fast levels. */
 const TEXT_LEVEL = 3;
+/** A smaller record, such as a request, would shrink too little to pay for the time. */
+const MIN_COMPRESSED_BYTES = 1024;
 /** A smaller record is compressed sooner than it is handed to another thread. */
 const MIN_PARALLEL_BYTES = 16 * 1024;
 const PARALLEL_ENTRIES = 16;
@@ -53,11 +56,11 @@ export async function encodeBatch({ entries, warcinfoId, isGzipped }: WarcBatch)
 }
 
 export function compress(record: Buffer, level = TEXT_LEVEL): Buffer | Promise<Buffer> {
+  if (level === constants.Z_NO_COMPRESSION || record.length < MIN_COMPRESSED_BYTES) return storedMember(record);
   const chunkSize = record.length + (record.length >> 10) + 128;
-  if (record.length >= MIN_PARALLEL_BYTES && level !== constants.Z_NO_COMPRESSION)
-    return promisify(gzip)(record, { level, chunkSize });
+  if (record.length >= MIN_PARALLEL_BYTES) return promisify(gzip)(record, { level, chunkSize });
   // Setting up zlib's full-sized tables would take longer than the work.
-  const windowBits = Math.min(15, Math.max(10, Math.ceil(Math.log2(record.length))));
+  const windowBits = Math.ceil(Math.log2(record.length));
   return gzipSync(record, { level, chunkSize, windowBits, memLevel: windowBits - 7 });
 }
 

@@ -1,9 +1,10 @@
-import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
+import { brotliCompressSync, deflateRawSync, deflateSync, gunzipSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseIndexLine, parsePattern, toIndexRow } from "../../src/formats/cdx.ts";
 import { surtOf } from "../../src/formats/surt.ts";
 import { sha1Of } from "../../src/formats/warc/digest.ts";
+import { storedMember } from "../../src/formats/warc/gzip-member.ts";
 import { codingOf } from "../../src/formats/warc/payload.ts";
 import { ArchiveFile, Damage } from "../../src/sources/warc/archive-file.ts";
 import { RecordReader } from "../../src/sources/warc/record-reader.ts";
@@ -51,6 +52,11 @@ test("digests are SHA-1 in base32", () => {
     fc.property(fc.uint8Array(), (bytes) => sha1Of(bytes) === sha1Base32(bytes)),
     SEEDED,
   );
+});
+
+test.each([0, 1, 65_535, 65_536, 200_000])("a stored member of %i bytes is gzip", (length) => {
+  const bytes = Buffer.alloc(length, "stored");
+  expect(gunzipSync(storedMember(bytes)).equals(bytes)).toBe(true);
 });
 
 test("a Content-Encoding is believed exactly when the bytes are in it", () => {
