@@ -1,6 +1,6 @@
+import { number } from "../formats/wording.ts";
 import type { Progress } from "../model/progress.ts";
 import type { Terminal } from "./terminal.ts";
-import { number } from "./wording.ts";
 
 const describe = ({ site, done, total }: Progress): string =>
   `${site} ${number(done)} of ${total === undefined ? "?" : number(total)}`;

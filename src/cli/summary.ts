@@ -1,7 +1,7 @@
+import { byteSize, duration, number, plural } from "../formats/wording.ts";
 import type { SkipReason } from "../model/errors.ts";
 import type { Options } from "../model/options.ts";
 import type { Summary } from "../model/progress.ts";
-import { byteSize, duration, number, plural } from "./wording.ts";
 
 const REMEDIES: Partial<Record<SkipReason, string>> = {
   scope: "--scope domain or --scope any would follow them",

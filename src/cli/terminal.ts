@@ -1,6 +1,6 @@
 import { printable } from "../formats/printable.ts";
+import { duration, number } from "../formats/wording.ts";
 import type { Status } from "../model/progress.ts";
-import { duration, number } from "./wording.ts";
 
 const REDRAW_MS = 200;
 /** The rate is taken over this many redraws. */

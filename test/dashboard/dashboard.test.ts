@@ -123,7 +123,7 @@ describeWithChromium("the dashboard in a browser", () => {
     const run = startProgram(`
       const name = ${JSON.stringify(markup)};
       const capture = (position) => ({
-        url: "http://example.com/" + position + name, site: name, stream: "all", position,
+        task: { url: "http://example.com/" + position + name, site: name, depth: 0, referrer: null },
         load: async () => ({ status: 200, headers: {}, failure: { code: "decode", message: name + "\\x1b[31m" } }),
       });
       async function* captures(context) {
