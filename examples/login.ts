@@ -17,7 +17,7 @@ const crawler = new Crawler<Order, Listed>()
   .route("order", (order) =>
     order.onHtml("main", (el, page) => page.emit({ ...page.data, ...el.extract({ title: "h1", total: ".total" }) })),
   )
-  .onError((error) => console.error(error.request.url, error.message));
+  .onError((error) => console.error(error.url, error.message));
 
 for await (const order of crawler.stream({ url: new URL("/login", process.argv[2]), label: "login" })) {
   console.log(order);

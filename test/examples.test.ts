@@ -54,7 +54,9 @@ test("json-api", async () => {
 test("docs-to-markdown", async () => {
   const files = filesUnder((await example("docs-to-markdown", "docs/")).cwd, "markdown");
   expect(files).toHaveLength(3);
-  expect(readText(files.find((file) => /shipping.*\.md$/.test(file)))).toBe("# Shipping\n\nOrders leave within **two days**.\n");
+  expect(readText(files.find((file) => /shipping.*\.md$/.test(file)))).toBe(
+    "# Shipping\n\nOrders leave within **two days**.\n",
+  );
 });
 
 test("spider", async () => {

@@ -11,8 +11,9 @@ const USUAL_TURNS = 1024;
 /** And up to so many when their delays leave slots free. */
 const MAX_TURNS = 16_384;
 const MAX_HELD_TASKS = 65_536;
-const MAX_TASKS_PER_HOST = 256;
+const MAX_TASKS_PER_HOST = 512;
 const TASKS_PER_NEW_TURN = 16;
+const TASKS_PER_ADD = 4096;
 /** In a shared store a turn gets no more tasks after this long, so that processes which join get their share. */
 const SHARED_TURN_MS = 1000;
 const SHARED_POLL_MS = 40;
@@ -70,7 +71,7 @@ export class Frontier {
 
   add(task: Task): void {
     this.#toAdd.push(task);
-    this.wake();
+    this.#wakeFor(this.#turns.get(hostnameOf(task.url)));
   }
 
   /** For a task that the seen set would not stop, and which a resume would therefore repeat. */
@@ -87,8 +88,7 @@ export class Frontier {
   leave(turn: HeldTurn): void {
     turn.open--;
     this.touch(turn);
-    this.#hungry.add(turn);
-    this.wake();
+    this.#wakeFor(turn);
   }
 
   /** The host's next start has moved, and should be in the next commit. */
@@ -134,7 +134,7 @@ export class Frontier {
     await this.#inOrder(async () => {
       await this.#flushAdds();
       await this.#store.commit({ ...cut, values });
-      this.#noteAdded(cut.added);
+      for (const { url } of cut.added) this.#wakeFor(this.#turns.get(hostnameOf(url)));
     });
     this.wake();
   }
@@ -155,26 +155,23 @@ export class Frontier {
     if (tasks.length === 0) return;
     this.#toAdd = [];
     await this.#store.add(tasks);
-    this.#noteAdded(tasks);
   }
 
-  #noteAdded(tasks: Task[]): void {
-    let last: HeldTurn | undefined;
-    for (const { url } of tasks) {
-      const turn = this.#turns.get(hostnameOf(url));
-      if (turn && turn !== last) this.#hungry.add(turn);
-      last = turn;
-    }
+  /** The store is called only when it could give more work. Otherwise tasks gather, which makes for large batches. */
+  #wakeFor(turn: HeldTurn | undefined): void {
+    const isLow = !turn || turn.open <= this.#windowOf(turn) / 2;
+    if (turn && isLow) this.#hungry.add(turn);
+    if (isLow || this.#toAdd.length >= TASKS_PER_ADD) this.wake();
   }
 
   async #exchange(): Promise<void> {
     this.#isAwake = false;
     if (this.#isStopped) return;
-    await this.#flushAdds();
     const refills = [...this.#hungry].map((turn) => [turn, this.#roomOf(turn)] as const).filter(([, room]) => room > 0);
     this.#hungry.clear();
     // Counted as open until the answer comes, so that a commit cannot release them meanwhile.
     for (const [turn] of refills) turn.open++;
+    await this.#flushAdds();
     const demand: Demand = {
       refills: refills.map(([turn, room]) => [turn.host.name, room]),
       turns: this.#turnsWanted(),
@@ -214,12 +211,16 @@ export class Frontier {
   #roomOf(turn: HeldTurn): number {
     const isOver = this.#store.isShared ? now() - turn.beganAt > SHARED_TURN_MS : this.#hasWaitingHosts;
     if (isOver || this.#turns.get(turn.host.name) !== turn || !turn.isHeld()) return 0;
-    const fairShare =
-      this.#store.isShared || turn.host.hasGap
-        ? TASKS_PER_NEW_TURN
-        : Math.min(MAX_TASKS_PER_HOST, MAX_HELD_TASKS / this.#turns.size);
-    const window = Math.ceil(Math.max(fairShare, turn.host.hasGap ? 0 : 4 * turn.host.concurrency));
-    return turn.open <= window * 0.75 ? window - turn.open : 0;
+    return this.#windowOf(turn) - turn.open;
+  }
+
+  /** How many tasks a turn may have open. */
+  #windowOf({ host }: HeldTurn): number {
+    if (host.hasGap) return TASKS_PER_NEW_TURN;
+    const fairShare = this.#store.isShared
+      ? TASKS_PER_NEW_TURN
+      : Math.min(MAX_TASKS_PER_HOST, MAX_HELD_TASKS / this.#turns.size);
+    return Math.ceil(Math.max(fairShare, 4 * host.concurrency));
   }
 
   #turnsWanted(): number {

@@ -3,10 +3,12 @@ import type { Skip, SkipReason } from "../model/errors.ts";
 import { RecentFingerprints } from "../model/fingerprints.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { Counts } from "../model/progress.ts";
+import type { PageRecord } from "../model/record.ts";
 import type { Task } from "../model/request.ts";
 
 export interface TallyListener {
   onSkip(skip: Skip): void;
+  onFailure(record: PageRecord): void;
   onUnhandled(url: string, stack: string): void;
 }
 
@@ -47,6 +49,7 @@ export class Tally {
     else counts.done++;
     if (!record.error) return;
     counts.failed++;
+    if (!unhandled) this.#listener.onFailure(record);
     this.#failures[record.error] = (this.#failures[record.error] ?? 0) + 1;
   }
 

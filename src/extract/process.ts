@@ -116,7 +116,8 @@ async function reportFailure(page: Page, failure: Failure, hooks: Hooks["error"]
   const handlers = hooks.filter((hook) => appliesTo(hook, request.label));
   if (handlers.length === 0 && failure.stack) outcome.unhandled = failure.stack;
   try {
-    for (const { run } of handlers) await run({ ...failure, request, page: page.status === 0 ? undefined : page });
+    for (const { run } of handlers)
+      await run({ ...failure, url: page.url, request, page: page.status === 0 ? undefined : page });
   } catch (error) {
     outcome.unhandled = toFailure(error).stack ?? String(error);
   }

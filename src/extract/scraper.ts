@@ -11,6 +11,7 @@ import { checkXPath } from "./xpath.ts";
 /** Why a request failed. */
 export interface CrawlError<Item = unknown, Data = UserData> {
   code: ErrorCode;
+  url: string;
   message: string;
   request: Request<Data>;
   /** Present if a response came, so that a 404's body can be read. */

@@ -82,9 +82,9 @@ export interface Store {
   readonly isShared: boolean;
   /** Stores `job` unless there is one, and returns the one that was there. */
   open(job: Json): Promise<Json | undefined>;
+  read(keys: string[]): Promise<(Json | undefined)[]>;
   /** Called once the job is known to match, before any of the methods below. */
   start(options: StoreOptions): Promise<void>;
-  read(keys: string[]): Promise<(Json | undefined)[]>;
   /**
    * Queues, in order, each task whose `seenKey` is new or that `ignoresSeen`. One with redirects goes to the front and
    * is not marked as seen. They need not be durable until the next commit.

@@ -68,7 +68,8 @@ export class SqliteStore implements Store {
   }
 
   async read(keys: string[]): Promise<(Json | undefined)[]> {
-    return keys.map((key) => this.#fact(key));
+    const hasTables = !this.#file.isEmpty || this.#queues !== undefined;
+    return keys.map((key) => (hasTables ? this.#fact(key) : undefined));
   }
 
   async add(tasks: Task[]): Promise<void> {
@@ -146,10 +147,8 @@ export class SqliteStore implements Store {
   async close(): Promise<void> {
     try {
       const hasEnded = this.#queues?.isIdle && this.#isClean;
-      if (hasEnded)
-        this.#file.exec(
-          "ROLLBACK; UPDATE facts SET value = 'false' WHERE key = 'running'; PRAGMA journal_mode = DELETE",
-        );
+      const markEnded = hasEnded ? "UPDATE facts SET value = 'false' WHERE key = 'running';" : "";
+      if (this.#queues) this.#file.exec(`ROLLBACK; ${markEnded} PRAGMA journal_mode = DELETE`);
     } catch {
       // A full disk: the side file stays, and the next run reads it.
     }

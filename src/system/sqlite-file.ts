@@ -96,7 +96,7 @@ export class SqliteFile {
 
   /** The first column of the first row. */
   value<Value = SqlValue | undefined>(sql: string, ...parameters: SqlValue[]): Value {
-    return this.rows(sql, ...parameters)[0]?.[0] as Value;
+    return (this.#prepare(sql, true).get(parameters) as Value[] | undefined)?.[0] as Value;
   }
 
   #prepare(sql: string, returnsRows = false): Database.Statement {

@@ -7,7 +7,7 @@ import type { UserData } from "../model/request.ts";
 import { RowStream } from "../outputs/row-stream.ts";
 import { Cookies } from "../sources/http/cookies.ts";
 import { Job, type JobParts } from "./job.ts";
-import { checkOptions } from "./option-rules.ts";
+import { checkOptions, quoteOption } from "./option-rules.ts";
 import type { Input } from "./seeds.ts";
 
 /**
@@ -24,19 +24,22 @@ export class Crawler<Item = unknown, Data = UserData> extends Scraper<Item, Data
   constructor(options: Options = {}) {
     const cookies = new Cookies();
     super(cookies);
-    checkOptions(options, (option) => `"${option}"`);
+    checkOptions(options, quoteOption);
     this.#options = { ...options };
     this.#cookies = cookies;
   }
 
-  /** Crawls to the end. It rejects only for a wrong call, or when the output or the state cannot be written. */
-  async run(input: Input<Data>): Promise<Summary> {
+  /**
+   * Crawls to the end. It rejects only for a wrong call, or when the output or the state cannot be written. With no
+   * input, it starts from the `seeds` that the `script` exports.
+   */
+  async run(input?: Input<Data>): Promise<Summary> {
     const job = this.#newJob({});
     return job.run(input).finally(() => this.#jobs.delete(job));
   }
 
   /** Yields what callbacks `emit`. A slow reader slows the crawl, and `break` ends it. */
-  async *stream(input: Input<Data>): AsyncGenerator<Item, Summary> {
+  async *stream(input?: Input<Data>): AsyncGenerator<Item, Summary> {
     const rows = new RowStream();
     const job = this.#newJob({ isStreamed: true, outputs: [rows] });
     try {
@@ -85,7 +88,7 @@ export function crawl<With extends Extra = never, const Fields extends FieldSele
   return streamRows(job, rows, input);
 }
 
-async function* streamRows<Row>(job: Job, rows: RowStream, input: Input<unknown>): AsyncGenerator<Row, Summary> {
+async function* streamRows<Row>(job: Job, rows: RowStream, input?: Input<unknown>): AsyncGenerator<Row, Summary> {
   whenAborted(job.aborted, () => rows.end());
   const summary = job.run(input);
   const ended = summary.catch(() => {}).then(() => rows.end());

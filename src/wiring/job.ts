@@ -7,18 +7,20 @@ import { createGatekeeper } from "../extract/gatekeeper.ts";
 import { type Hooks, hasPageHooks, mergeHooks } from "../extract/scraper.ts";
 import { printable } from "../formats/printable.ts";
 import type { Archive } from "../model/archive.ts";
-import { ReaderGone, UsageError } from "../model/errors.ts";
+import { ReaderGone } from "../model/errors.ts";
 import type { Options, Settings } from "../model/options.ts";
 import type { Output } from "../model/output.ts";
-import type { Status, Summary } from "../model/progress.ts";
+import type { BrokenLink, Status, Summary } from "../model/progress.ts";
 import type { Cookies } from "../sources/http/cookies.ts";
 import type { WiredDashboard } from "./dashboard.ts";
 import { createFetcher } from "./fetching.ts";
 import { notifier, tallyListener } from "./listeners.ts";
+import { quoteOption } from "./option-rules.ts";
 import { createOutputs } from "./outputs.ts";
-import { type Input, isArchive, parseSeeds, type Seeds } from "./seeds.ts";
+import { loadScript } from "./script.ts";
+import { type Input, isArchive, type Seeds, toSource } from "./seeds.ts";
 import { type Caller, resolveSettings } from "./settings.ts";
-import { createStore, openOutputs, openStore } from "./state.ts";
+import { createStore, resumeOrBegin } from "./state.ts";
 import { createProcessor } from "./threads.ts";
 
 export interface JobParts extends Caller {
@@ -93,41 +95,31 @@ export class Job {
   async #perform(input: Input<unknown> | undefined): Promise<() => Summary> {
     const options = this.#options;
     const parts = this.#parts;
-    const script =
-      typeof options.script === "string"
-        ? await (await import("./script.ts")).loadScript(options.script, parts.cookies)
-        : undefined;
-    const start = input ?? script?.seeds;
-    if (start === undefined) throw new UsageError("there is no URL to start from");
-    const source = isArchive(start) ? start : parseSeeds(start);
+    const script = typeof options.script === "string" ? await loadScript(options.script, parts.cookies) : undefined;
+    const source = toSource(input ?? script?.seeds ?? []);
     const settings = resolveSettings(options, parts, isArchive(source));
-    if (isArchive(source)) await source.check?.(settings);
     const hooks = script ? mergeHooks(script.hooks, parts.hooks) : parts.hooks;
+    const threads = hasPageHooks(parts.hooks) ? 1 : settings.threads;
     this.#obey(options.signal);
-    const ui = (options.ui ?? options.uiPort !== undefined) ? await this.#startDashboard(source) : undefined;
 
-    const processor = await createProcessor(
-      settings,
-      hooks,
-      hasPageHooks(parts.hooks) ? 1 : settings.threads,
-      this.#fail,
-    );
-    const fetcher = isArchive(source) ? undefined : await createFetcher(settings, source, parts.cookies);
-    this.#closers.push(() => fetcher?.close());
+    // Whatever can refuse the call comes before whatever writes.
+    const processor = await createProcessor(settings, hooks, threads, this.#fail);
+    const readPages = await this.#prepareSource(source, settings);
+    const ui = (options.ui ?? options.uiPort !== undefined) ? await this.#startDashboard(source) : undefined;
     const { outputs, brokenLinks } = await createOutputs(settings, options.state, isArchive(source), parts);
     outputs.push(...(ui ? [ui.dashboard] : []), ...(parts.outputs ?? []));
-
     const store = await createStore(options.state, this.#warn, this.aborted);
-    this.#closers.push(() => store.close());
-    const isResumed = await openStore(
-      store,
-      options.state,
+    this.#closers.push(
+      () => store.close(),
+      ...outputs.map((output) => () => output.close?.(this.#hasRun)),
+      () => processor.close(),
+    );
+    const markValues = await resumeOrBegin(store, outputs, {
       source,
       settings,
-      parts.nameOf ?? ((option) => `"${option}"`),
-    );
-    const markValues = await this.#openOutputs(outputs, () => openOutputs(outputs, store, settings, isResumed));
-    this.#closers.push(() => processor.close());
+      state: options.state,
+      nameOf: parts.nameOf ?? quoteOption,
+    });
 
     const run = this.#assemble(settings, ui ? mergeHooks(hooks, ui.hooks) : hooks, {
       store,
@@ -135,25 +127,48 @@ export class Job {
       outputs,
       markValues,
     });
-    whenAborted(this.aborted, () => void fetcher?.close());
-    if (fetcher) this.#live = new LiveCrawl(run, fetcher, parts.cookies);
-    await (this.#live?.crawl((source as Seeds).tasks) ??
-      new (await import("../engine/archive-run.ts")).ArchiveRun(run, source as Archive).read());
-    await fetcher?.close();
+    await readPages(run);
+    return this.#conclude(run, brokenLinks);
+  }
 
-    const { tally, sites } = run;
+  async #prepareSource(source: Seeds | Archive, settings: Settings): Promise<(run: Run) => Promise<void>> {
+    if (isArchive(source)) {
+      await source.check?.(settings);
+      const { ArchiveRun } = await import("../engine/archive-run.ts");
+      return (run) => new ArchiveRun(run, source).read();
+    }
+    const { cookies } = this.#parts;
+    const fetcher = await createFetcher(settings, source, cookies);
+    this.#closers.push(() => fetcher.close());
+    whenAborted(this.aborted, () => void fetcher.close());
+    return async (run) => {
+      this.#live = new LiveCrawl(run, fetcher, cookies);
+      await this.#live.crawl(source.tasks);
+      await fetcher.close();
+    };
+  }
+
+  /** The summary is made last of all, since closing the outputs still adds to it. */
+  #conclude({ tally, sites }: Run, brokenLinks: BrokenLink[]): () => Summary {
     const isCutShort = this.#stop.signal.aborted && (tally.queued > 0 || !this.#live);
     this.#ending = sites.isSpent ? "limit" : isCutShort ? "stopped" : "finished";
     if (this.#ending !== "stopped") sites.finishAll();
     const { counts, problems } = tally;
+    const doneElsewhere = sites.pagesElsewhere;
     return () => ({
       ...counts,
       ending: this.#ending,
-      doneElsewhere: sites.pagesElsewhere,
+      doneElsewhere,
       problems,
       unhandledErrors: tally.unhandledErrors,
       brokenLinks,
     });
+  }
+
+  get #hasRun(): boolean {
+    return (
+      this.#errors.length === 0 && this.#run !== undefined && this.#run.tally.counts.done + this.#run.sites.pages > 0
+    );
   }
 
   async #startDashboard(source: Seeds | Archive): Promise<WiredDashboard> {
@@ -169,18 +184,12 @@ export class Job {
     this.#closers.push(() => signal.removeEventListener("abort", this.abort));
   }
 
-  #openOutputs<Result>(outputs: Output[], open: () => Promise<Result>): Promise<Result> {
-    const hasRun = (): boolean =>
-      this.#errors.length === 0 && this.#run !== undefined && this.#run.tally.counts.done + this.#run.sites.pages > 0;
-    for (const output of outputs) this.#closers.push(() => output.close?.(hasRun()));
-    return open();
-  }
-
   #assemble(settings: Settings, hooks: Hooks, parts: Pick<Run, "store" | "processor" | "outputs" | "markValues">): Run {
     const { debug: debugOption } = this.#options;
     const debug = debugOption ? new DebugLog(debugOption === true ? this.#log : debugOption) : undefined;
     const onWatcherError = (stack: string): void => tally.noteUnhandled("", stack);
-    const tally = new Tally(tallyListener(hooks, this.#warn, onWatcherError, debug));
+    const wouldMissFailures = this.#parts.rows === "items" && hooks.error.length === 0;
+    const tally = new Tally(tallyListener(hooks, this.#warn, onWatcherError, wouldMissFailures, debug));
     this.#run = {
       ...parts,
       settings,

@@ -2,6 +2,7 @@ import type { DebugLog } from "../engine/debug-log.ts";
 import type { TallyListener } from "../engine/tally.ts";
 import type { Hook, Hooks } from "../extract/scraper.ts";
 import { callbackFailure, type Skip } from "../model/errors.ts";
+import type { PageRecord } from "../model/record.ts";
 
 const SKIP_CAUSES: Partial<Record<Skip["reason"], string>> = {
   robots: "robots.txt disallows it",
@@ -29,6 +30,7 @@ export function tallyListener(
   hooks: Hooks,
   warn: (message: string) => void,
   onError: (stack: string) => void,
+  reportsFailedSeeds: boolean,
   debug?: DebugLog,
 ): TallyListener {
   const notify = notifier(hooks.skip, onError);
@@ -39,6 +41,9 @@ export function tallyListener(
       const cause = skip.referrer === null && SKIP_CAUSES[reason];
       if (cause) warn(`skipped ${url} (${reason}): ${reason === "robots" ? (message ?? cause) : cause}`);
       notify(skip);
+    },
+    onFailure({ url, referrer, error, message }: PageRecord): void {
+      if (reportsFailedSeeds && referrer === null) warn(`failed ${url} (${error}): ${message}`);
     },
     onUnhandled: (url, stack) => warn(`a callback failed${url && ` on ${url}`}: ${stack}`),
   };

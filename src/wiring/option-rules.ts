@@ -122,6 +122,8 @@ const RULES: Record<keyof Options, Rule> = {
 /** How messages speak of an option: by its own name in the library, by its flag in the command. */
 export type OptionNamer = (option: string) => string;
 
+export const quoteOption: OptionNamer = (option) => `"${option}"`;
+
 /** Refuses unknown options and values of the wrong kind. */
 export function checkOptions(options: Options, nameOf: OptionNamer): void {
   check(options, RULES, nameOf);

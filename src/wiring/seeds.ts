@@ -29,7 +29,9 @@ export function completeAddress(address: string): string | undefined {
   return isBareHost ? `https://${text}` : undefined;
 }
 
-export function parseSeeds(input: Exclude<Input<unknown>, Archive>): Seeds {
+export const toSource = (input: Input<unknown>): Seeds | Archive => (isArchive(input) ? input : parseSeeds(input));
+
+function parseSeeds(input: Exclude<Input<unknown>, Archive>): Seeds {
   const seeds: Seeds = { tasks: [], logins: [] };
   for (const seed of [input].flat()) {
     const { url: given, ...init } =

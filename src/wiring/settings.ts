@@ -7,7 +7,7 @@ import type { Options, Settings } from "../model/options.ts";
 import { RECORD_KEYS } from "../model/record.ts";
 import { checkHeaders } from "../model/request.ts";
 import { newDraftFolder } from "../outputs/saved-files.ts";
-import { checkOptions, type OptionNamer } from "./option-rules.ts";
+import { checkOptions, type OptionNamer, quoteOption } from "./option-rules.ts";
 import { VERSION } from "./version.ts";
 
 const DEFAULT_MAX_BODY_BYTES = 10_000_000;
@@ -45,7 +45,7 @@ const list = <Value>(given: Value | readonly Value[] | undefined): Value[] => [g
 
 /** Checks the options and fills in the defaults. Throws a UsageError for a wrong call. */
 export function resolveSettings(options: Options, caller: Caller, isArchive: boolean): Settings {
-  const nameOf = caller.nameOf ?? ((option) => `"${option}"`);
+  const nameOf = caller.nameOf ?? quoteOption;
   checkOptions(options, nameOf);
   for (const [option, needed] of NEEDS) {
     if (options[option] && !options[needed]) throw new UsageError(`${nameOf(option)} needs ${nameOf(needed)}`);

@@ -5,7 +5,7 @@ import { UsageError } from "dragline";
 import Database from "libsql";
 import { expect, test } from "vitest";
 import { crawled, dragline, startDragline, until } from "../support/run.ts";
-import { binaryTree, filesUnder, readLines, scratchFolder, serve } from "../support/site.ts";
+import { binaryTree, filesUnder, scratchFolder, serve } from "../support/site.ts";
 
 /** Offsets in the header of a SQLite file. */
 const [USER_VERSION, PAGE_SIZE] = [60, 4096];
@@ -58,6 +58,8 @@ test.each([
     ({ options }) => Object.assign(options, { save: `${options.output}.pages` }),
     /crawl\.state.*save/,
   ],
+  ["an output shorter than its mark", ({ options }) => truncateSync(options.output, 10), /out\.jsonl has 10 bytes/],
+  ["a missing output", ({ options }) => rmSync(options.output), /out\.jsonl is missing/],
 ])("%s is refused by name, and no file changes", async (_name, spoil, message) => {
   const site = await serve(binaryTree(10));
   const folder = scratchFolder();
@@ -71,22 +73,6 @@ test.each([
   expect(error).toBeInstanceOf(UsageError);
   expect(error.message).toMatch(message);
   expect([digestsIn(folder), site.hits.length]).toEqual(before);
-});
-
-test.each([
-  ["shorter than its mark", (output) => truncateSync(output, 10), /out\.txt has 10 bytes/],
-  ["missing", rmSync, /out\.txt is missing/],
-])("an output that is %s is refused, and the crawl resumes once it is restored", async (_name, spoil, message) => {
-  const site = await serve(binaryTree(10));
-  const folder = scratchFolder();
-  const options = { state: join(folder, "crawl.state"), output: join(folder, "out.txt") };
-  await crawled(`${site.origin}/0`, { ...options, maxPages: 3 });
-  const whole = readFileSync(options.output);
-  spoil(options.output);
-  await expect(crawled(`${site.origin}/0`, options)).rejects.toThrow(message);
-  writeFileSync(options.output, whole);
-  await crawled(`${site.origin}/0`, options);
-  expect([readLines(options.output).length, site.paths().length]).toEqual([10, 10]);
 });
 
 test("a state that is in use is refused, and its crawl goes on", async () => {

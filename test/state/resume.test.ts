@@ -1,6 +1,6 @@
 import { appendFileSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { Crawler } from "dragline";
+import { Crawler, crawl } from "dragline";
 import { expect, test } from "vitest";
 import { collect, crawled, dragline, sortedPaths, startDragline, until } from "../support/run.ts";
 import {
@@ -33,6 +33,15 @@ test("one process resumes again and again, the page limit counting all runs, and
   expect(counts).toEqual([5, 0, 7, 8, 0]);
   expect(sortedPaths(readLines(files.output))).toEqual(numberedPaths(20).sort());
   expect(site.hits).toHaveLength(21);
+});
+
+test("after a break, what the reader did not get comes in the next run", async () => {
+  const site = await serve(binaryTree(40));
+  const { state } = newFiles();
+  const urls = [];
+  for await (const { url } of crawl(`${site.origin}/0`, { state })) if (urls.push(url) === 10) break;
+  const { records } = await crawled(`${site.origin}/0`, { state });
+  expect(new Set(sortedPaths([...urls, ...records]))).toEqual(new Set(numberedPaths(40)));
 });
 
 test("cookies, labels, data and bodies survive, and the file is its owner's alone", async () => {
