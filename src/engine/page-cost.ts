@@ -1,8 +1,8 @@
 /** A page that costs less than this is not worth the trip to a worker. */
 const CHEAP_MS = 0.04;
 /** Before the compiler has warmed up even cheap pages cost more, but rarely this much. */
-const HEAVY_MS = 0.12;
-const HEAVY_PAGES_FOR_WORKER = 20;
+const HEAVY_MS = 0.2;
+const HEAVY_PAGES_FOR_WORKER = 16;
 const MS_FOR_WORKER = 300;
 
 /** Learns what pages cost, and from that when another thread would pay for itself. Small crawls never get there. */
