@@ -5,7 +5,7 @@ import type { Output, Result } from "../model/output.ts";
 const DURABLE_INTERVAL_MS = 100;
 const INTERVAL_MS = 25;
 const BATCH_RESULTS = 400;
-const BATCH_BYTES = 8_000_000;
+const BATCH_BYTES = 3_000_000;
 
 export type Marks = [name: string, mark: Json][];
 

@@ -18,6 +18,7 @@ import { NOTE_FIELD } from "../formats/warc/record.ts";
 import type { RequestNote } from "../model/archive.ts";
 import type { ErrorCode } from "../model/errors.ts";
 import type { Exchange } from "../model/output.ts";
+import { freeNow } from "../system/free-now.ts";
 
 /** An exchange to be written. The one that gave a page has a note. */
 export interface WarcEntry extends Exchange {
@@ -51,6 +52,7 @@ export async function encodeBatch({ entries, warcinfoId, isGzipped }: WarcBatch)
   for (let from = 0; from < entries.length; from += PARALLEL_ENTRIES) {
     const records = entries.slice(from, from + PARALLEL_ENTRIES).flatMap((entry) => recordsOf(entry, warcinfoId));
     members.push(...(await Promise.all(records.map(([bytes, level]) => (isGzipped ? compress(bytes, level) : bytes)))));
+    if (isGzipped) for (const [bytes] of records) freeNow(bytes);
   }
   return members;
 }

@@ -11,6 +11,7 @@ import type { Spool } from "../model/fetcher.ts";
 import type { Json } from "../model/json.ts";
 import type { Output, Result } from "../model/output.ts";
 import type { Task } from "../model/request.ts";
+import { freeNow } from "../system/free-now.ts";
 import type { AppendFile } from "./append-file.ts";
 import {
   compress,
@@ -54,7 +55,7 @@ export class WarcOutput implements Output {
       const { head, spool } = entries[0].reply;
       try {
         if (head && spool) await this.#writeSpooled(file, entries.shift() as WarcEntry, head, spool);
-        else await file.append(await this.#encode(entries.splice(0, countFitting(entries, this.#series.room))));
+        else await this.#writeEncoded(file, entries.splice(0, countFitting(entries, this.#series.room)));
       } catch (error) {
         throw error instanceof JobError ? error : cannotWrite(file.path, error);
       }
@@ -68,11 +69,13 @@ export class WarcOutput implements Output {
     await this.#series.close(hasRun);
   }
 
-  async #encode(entries: WarcEntry[]): Promise<Uint8Array> {
+  async #writeEncoded(file: AppendFile, entries: WarcEntry[]): Promise<void> {
     if (!this.#worker || this.#workerError) throw this.#workerError;
     const { mark, isGzipped } = this.#series;
     this.#worker.postMessage({ entries, warcinfoId: mark.warcinfoId, isGzipped } satisfies WarcBatch);
-    return (await once(this.#worker, "message"))[0];
+    const [bytes] = (await once(this.#worker, "message")) as [Uint8Array];
+    await file.append(bytes);
+    freeNow(bytes);
   }
 
   async #writeSpooled(file: AppendFile, entry: WarcEntry, head: ResponseHead, spool: Spool): Promise<void> {

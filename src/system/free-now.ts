@@ -1,6 +1,6 @@
 import { MessageChannel } from "node:worker_threads";
 
-/** Smaller buffers may be slices of a pool that others use. */
+/** Smaller buffers are not worth the call. */
 const MIN_BYTES = 16 * 1024;
 
 const { port1: nowhere } = new MessageChannel();
@@ -11,5 +11,7 @@ nowhere.close();
  * until they force a full collection, and each new one lands in memory that the processor has not cached.
  */
 export function freeNow(bytes: Uint8Array): void {
-  if (bytes.length >= MIN_BYTES) nowhere.postMessage(null, [bytes.buffer as ArrayBuffer]);
+  // A small part of its memory may be a slice of a pool that others use.
+  const isAlone = bytes.length > bytes.buffer.byteLength / 2;
+  if (isAlone && bytes.length >= MIN_BYTES) nowhere.postMessage(null, [bytes.buffer as ArrayBuffer]);
 }
