@@ -12,6 +12,15 @@ const ATTRIBUTE = 2;
 /** A prefix stands for itself and a default namespace for none, so `//url/loc` and `//dc:creator` work as written. */
 const OPTIONS = { namespaceResolver: (prefix: string): string | null => prefix || null };
 
+const STRING = String.raw`"[^"]*"|'[^']*'`;
+const ATTRIBUTE_TEST = String.raw`\[\s*(?:@[\w:-]+(?:\s*=\s*(?:${STRING}))?|(?:contains|starts-with)\(\s*@[\w:-]+\s*,\s*(?:${STRING})\s*\))\s*\]`;
+const STEP_WITHOUT_POSITION = new RegExp(String.raw`${STRING}|//([a-zA-Z][\w-]*(?:${ATTRIBUTE_TEST})*)(?=\s*(?:[/|),\]]|$))`, "g");
+
+/** `//a` asks every node for its children. Where no position is tested, one walk over the descendants is the same. */
+export function withDescendantAxis(expression: string): string {
+  return expression.replace(STEP_WITHOUT_POSITION, (found, step?: string) => (step ? `/descendant::${step}` : found));
+}
+
 /** As much of a DOM node as fontoxpath reads. */
 class DomNode {
   readonly source: AnyNode;
@@ -72,20 +81,21 @@ class DomNode {
 
 /** Evaluates XPath over one document, HTML or XML. */
 export class XPathView {
-  readonly #nodes = new Map<AnyNode, DomNode>();
+  readonly #root: DomNode;
+  readonly #elements: DomNode[] = [];
+  #bySource: Map<AnyNode, DomNode> | undefined;
 
   constructor(document: Document) {
-    const root = new DomNode(document, document.nodeType, "", null);
-    this.#nodes.set(document, root);
-    this.#mirror(document.children, root);
+    this.#root = new DomNode(document, document.nodeType, "", null);
+    this.#mirror(document.children, this.#root);
   }
 
   /** Attributes, strings and numbers come back as text nodes. */
   select(expression: string, from: AnyNode): AnyNode[] {
     const { evaluateXPath } = fontoxpath();
     const results = evaluateXPath(
-      expression,
-      this.#nodes.get(from),
+      withDescendantAxis(expression),
+      this.#find(from),
       null,
       null,
       evaluateXPath.ALL_RESULTS_TYPE,
@@ -94,6 +104,12 @@ export class XPathView {
     return (results as unknown[]).map((result) =>
       result instanceof DomNode ? result.source : new Text(String(result)),
     );
+  }
+
+  #find(source: AnyNode): DomNode | undefined {
+    if (source === this.#root.source) return this.#root;
+    this.#bySource ??= new Map(this.#elements.map((node) => [node.source, node]));
+    return this.#bySource.get(source);
   }
 
   #mirror(children: AnyNode[], parent: DomNode): void {
@@ -107,7 +123,7 @@ export class XPathView {
       if (node.previousSibling) node.previousSibling.nextSibling = node;
       parent.childNodes.push(node);
       if (!isElement(child)) continue;
-      this.#nodes.set(child, node);
+      this.#elements.push(node);
       this.#mirror(child.children, node);
     }
   }

@@ -3,6 +3,9 @@ import type { Outcome } from "../model/outcome.ts";
 import type { Output, Result } from "../model/output.ts";
 import type { Sink } from "./append-file.ts";
 
+/** A batch of whole pages would make one string of many megabytes, and then a copy of it. */
+const PIECE_CHARACTERS = 256 * 1024;
+
 const FORMATS = {
   urls: ({ record, verdict }: Outcome): string => (verdict === "kept" && !record.error ? `${record.url}\n` : ""),
   jsonl: ({ json = "" }: Outcome): string => json,
@@ -25,7 +28,12 @@ export class LinesOutput implements Output {
 
   async write(results: readonly Result[], sync: boolean): Promise<Json> {
     let text = "";
-    for (const { outcome } of results) if (outcome) text += this.#format(outcome);
+    for (const { outcome } of results) {
+      if (outcome) text += this.#format(outcome);
+      if (text.length < PIECE_CHARACTERS) continue;
+      await this.#sink.append(text);
+      text = "";
+    }
     await this.#sink.append(text);
     if (sync) await this.#sink.sync();
     return this.#sink.size;
