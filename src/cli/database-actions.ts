@@ -1,6 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, extname } from "node:path";
-import { toJsonLine } from "../formats/printable.ts";
+import { toJsonLines } from "../formats/json-lines.ts";
+import { toPrintableJson } from "../formats/printable.ts";
 import { number, plural } from "../formats/wording.ts";
 import { cannotWrite, ReaderGone, UsageError } from "../model/errors.ts";
 import { StreamSink } from "../outputs/stream-sink.ts";
@@ -33,7 +34,10 @@ const HTML: ReportForm = {
 const FORMS_BY_ENDING: Record<string, ReportForm | undefined> = {
   ".html": HTML,
   ".htm": HTML,
-  ".json": { limits: { rows: Infinity, members: Infinity, top: 1000 }, render: toJsonLine },
+  ".json": {
+    limits: { rows: Infinity, members: Infinity, top: 1000 },
+    render: (findings) => `${toPrintableJson(findings)}\n`,
+  },
 };
 
 export async function runReport(path: string, { output }: ReportFlags, terminal: Terminal): Promise<void> {
@@ -59,7 +63,7 @@ export async function runSearch(path: string, query: string, flags: SearchFlags,
   if (isPartial) terminal.print("No page has all of these words. These have some of them.");
   const paint = stdoutPainter();
   await print(
-    flags.format === "jsonl" ? hits.map(toJsonLine).join("") : hits.map((hit) => hitAsText(hit, paint)).join("\n"),
+    flags.format === "jsonl" ? toJsonLines(hits).toString() : hits.map((hit) => hitAsText(hit, paint)).join("\n"),
   );
   if (total === 0) terminal.print("No page matches.");
   else if (total > hits.length && flags.format === "text")

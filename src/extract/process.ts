@@ -1,6 +1,6 @@
-import { ContentError, MAX_DRAWN_CHARACTERS, tooMuchText } from "../formats/content-error.ts";
+import { ContentError } from "../formats/content-error.ts";
 import { isSuccess } from "../formats/http-message.ts";
-import { toJsonLine } from "../formats/printable.ts";
+import { toJsonLines } from "../formats/json-lines.ts";
 import { MAX_SITEMAP_BYTES, parseSitemap } from "../formats/sitemap.ts";
 import { resolveUrl } from "../formats/url.ts";
 import { now } from "../model/clock.ts";
@@ -150,15 +150,6 @@ function setRows(page: Page, settings: Settings): void {
 /** The record without its extras and fields. */
 function bareRecord({ content, record: { bytes, file, error, message } }: Page): PageRecord {
   return { ...recordOf(content.response), bytes, file, error, message };
-}
-
-function toJsonLines(rows: unknown[]): string {
-  let text = "";
-  for (const row of rows) {
-    text += toJsonLine(row);
-    if (text.length > MAX_DRAWN_CHARACTERS) throw tooMuchText();
-  }
-  return text;
 }
 
 function setRowsAfterFailure(page: Page, settings: Settings): void {

@@ -14,7 +14,10 @@ const OPTIONS = { namespaceResolver: (prefix: string): string | null => prefix |
 
 const STRING = String.raw`"[^"]*"|'[^']*'`;
 const ATTRIBUTE_TEST = String.raw`\[\s*(?:@[\w:-]+(?:\s*=\s*(?:${STRING}))?|(?:contains|starts-with)\(\s*@[\w:-]+\s*,\s*(?:${STRING})\s*\))\s*\]`;
-const STEP_WITHOUT_POSITION = new RegExp(String.raw`${STRING}|//([a-zA-Z][\w-]*(?:${ATTRIBUTE_TEST})*)(?=\s*(?:[/|),\]]|$))`, "g");
+const STEP_WITHOUT_POSITION = new RegExp(
+  String.raw`${STRING}|//([a-zA-Z][\w-]*(?:${ATTRIBUTE_TEST})*)(?=\s*(?:[/|),\]]|$))`,
+  "g",
+);
 
 /** `//a` asks every node for its children. Where no position is tested, one walk over the descendants is the same. */
 export function withDescendantAxis(expression: string): string {

@@ -1,8 +1,11 @@
 // Text from pages must not steer a terminal.
 
 /** JSON escapes the C0 controls itself, but not DEL or the C1 range. */
-export function toJsonLine(value: unknown): string {
-  return `${(JSON.stringify(value) ?? "null").replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`)}\n`;
+export function toPrintableJson(value: unknown): string {
+  return (JSON.stringify(value) ?? "null").replace(
+    /[\x7f-\x9f]/g,
+    (control) => `\\u00${control.charCodeAt(0).toString(16)}`,
+  );
 }
 
 /** Replaces control characters, other than tabs and line feeds, with U+FFFD. */

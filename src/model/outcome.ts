@@ -51,7 +51,7 @@ export interface Outcome {
   /** What goes to the output: the record, a record for each match of `each`, or the items that callbacks emitted. */
   rows?: unknown[];
   /** The rows as JSON lines, in place of `rows`, when that is the output's format. */
-  json?: string;
+  json?: Uint8Array;
   rowCount: number;
   /** Links to follow. Those that this thread has lately reported for the same site are left out. */
   links?: string[];

@@ -149,8 +149,8 @@ export class DatabaseRows {
   }
 
   #addItems(pageId: number | null, { json, record }: Outcome): void {
-    if (!json || this.#itemRule === "none" || (this.#itemRule === "sound-pages" && record.error)) return;
-    for (const data of json.slice(0, -1).split("\n"))
+    if (!json?.length || this.#itemRule === "none" || (this.#itemRule === "sound-pages" && record.error)) return;
+    for (const data of Buffer.from(json).toString().slice(0, -1).split("\n"))
       this.#file.run("INSERT INTO items (page_id, url, data) VALUES (?, ?, ?)", pageId, record.url, data);
   }
 }

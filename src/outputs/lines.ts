@@ -1,21 +1,20 @@
 import type { Json } from "../model/json.ts";
-import type { Outcome } from "../model/outcome.ts";
 import type { Output, Result } from "../model/output.ts";
 import type { Sink } from "./append-file.ts";
 
-/** A batch of whole pages would make one string of many megabytes, and then a copy of it. */
-const PIECE_CHARACTERS = 256 * 1024;
+const urlLine = ({ outcome }: Result): string =>
+  outcome?.verdict === "kept" && !outcome.record.error ? `${outcome.record.url}\n` : "";
 
 const FORMATS = {
-  urls: ({ record, verdict }: Outcome): string => (verdict === "kept" && !record.error ? `${record.url}\n` : ""),
-  jsonl: ({ json = "" }: Outcome): string => json,
+  urls: (results: readonly Result[]): string => results.map(urlLine).join(""),
+  jsonl: (results: readonly Result[]): Buffer => Buffer.concat(results.flatMap(({ outcome }) => outcome?.json ?? [])),
 };
 
 /** URLs or JSON, one a line. Its mark is its size. */
 export class LinesOutput implements Output {
   readonly name = "rows";
   readonly #sink: Sink;
-  readonly #format: (outcome: Outcome) => string;
+  readonly #format: (results: readonly Result[]) => string | Buffer;
 
   constructor(sink: Sink, format: keyof typeof FORMATS) {
     this.#sink = sink;
@@ -27,14 +26,7 @@ export class LinesOutput implements Output {
   }
 
   async write(results: readonly Result[], sync: boolean): Promise<Json> {
-    let text = "";
-    for (const { outcome } of results) {
-      if (outcome) text += this.#format(outcome);
-      if (text.length < PIECE_CHARACTERS) continue;
-      await this.#sink.append(text);
-      text = "";
-    }
-    await this.#sink.append(text);
+    await this.#sink.append(this.#format(results));
     if (sync) await this.#sink.sync();
     return this.#sink.size;
   }
