@@ -12,7 +12,7 @@ const ATTRIBUTE = 2;
 /** A prefix stands for itself and a default namespace for none, so `//url/loc` and `//dc:creator` work as written. */
 const OPTIONS = { namespaceResolver: (prefix: string): string | null => prefix || null };
 
-const STRING = String.raw`"[^"]*"|'[^']*'`;
+const STRING = `"[^"]*"|'[^']*'`;
 const ATTRIBUTE_TEST = String.raw`\[\s*(?:@[\w:-]+(?:\s*=\s*(?:${STRING}))?|(?:contains|starts-with)\(\s*@[\w:-]+\s*,\s*(?:${STRING})\s*\))\s*\]`;
 const STEP_WITHOUT_POSITION = new RegExp(
   String.raw`${STRING}|//([a-zA-Z][\w-]*(?:${ATTRIBUTE_TEST})*)(?=\s*(?:[/|),\]]|$))`,
