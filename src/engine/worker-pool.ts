@@ -3,6 +3,7 @@ import { now } from "../model/clock.ts";
 import { Deque } from "../model/deque.ts";
 import { JobError, messageOf } from "../model/errors.ts";
 import type { Outcome, Processor, Response } from "../model/outcome.ts";
+import { Slots } from "../model/slots.ts";
 import { PageCost } from "./page-cost.ts";
 
 const MAX_BACKLOG_PAGES_PER_THREAD = 64;
@@ -12,7 +13,9 @@ const WORKER_SUPPLY_MS = 8;
 /** The main thread goes back to its sockets after this long. */
 const MAIN_SLICE_MS = 2;
 
-/** From a worker: the outcomes by their place in the order of sending, or the error that must stop the job. */
+/** To a worker. */
+export type WorkerBatch = [id: number, response: Response][];
+/** From a worker: the outcomes by their ids, or the error that must stop the job. */
 export type WorkerReport = { outcomes: [id: number, outcome: Outcome][]; costMs?: number } | { fatal: string };
 
 export interface PoolOptions {
@@ -36,8 +39,7 @@ interface Lane {
   worker: Worker;
   port: MessagePort;
   isReady: boolean;
-  sent: number;
-  pages: Map<number, Page>;
+  pages: Slots<Page>;
   holdsSuspect: boolean;
 }
 
@@ -126,8 +128,8 @@ export class WorkerPool implements Processor {
 
   /** Bodies are copied, not transferred, so that the pages of a worker that dies can be tried again. */
   #send(lane: Lane, pages: Page[]): void {
-    for (const page of pages) lane.pages.set(lane.sent++, page);
-    lane.port.postMessage(pages.map((page) => page.response));
+    const batch: WorkerBatch = pages.map((page) => [lane.pages.add(page), page.response]);
+    lane.port.postMessage(batch);
   }
 
   #collect(lane: Lane): void {
@@ -143,8 +145,7 @@ export class WorkerPool implements Processor {
     lane.isReady = true;
     for (const [id, outcome] of report.outcomes) {
       if (report.costMs !== undefined) this.#cost.note(report.costMs);
-      lane.pages.get(id)?.resolve(outcome);
-      lane.pages.delete(id);
+      lane.pages.remove(id).resolve(outcome);
     }
   }
 
@@ -152,7 +153,7 @@ export class WorkerPool implements Processor {
     if (this.#lanes.size >= this.#maxWorkers || this.#isClosed) return;
     const { port1: port, port2 } = new MessageChannel();
     const worker = this.#options.startWorker(port2);
-    const lane: Lane = { worker, port, isReady: false, sent: 0, pages: new Map(), holdsSuspect: false };
+    const lane: Lane = { worker, port, isReady: false, pages: new Slots(), holdsSuspect: false };
     let cause: string | undefined;
     this.#lanes.add(lane);
     port.on("message", (report: WorkerReport) => {

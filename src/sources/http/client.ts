@@ -2,6 +2,7 @@ import { hostOf, isHttps, originOf, pathOf } from "../../formats/url.ts";
 import { now } from "../../model/clock.ts";
 import type { Fetcher, OutgoingRequest, Reply } from "../../model/fetcher.ts";
 import { isSafeMethod } from "../../model/request.ts";
+import { Slots } from "../../model/slots.ts";
 import type { AddressGuard } from "./address-guard.ts";
 import { replyForConnectError } from "./connect-error.ts";
 import { Connection, IdleConnections } from "./connection.ts";
@@ -27,7 +28,7 @@ export class HttpClient implements Fetcher, TransferOwner {
   readonly #timeoutMs: number;
   readonly #proxies: URL[];
   readonly #idle = new IdleConnections();
-  readonly #transfers = new Set<Transfer>();
+  readonly #transfers = new Slots<Transfer>();
   #slab = Buffer.alloc(0);
   #slabUsed = 0;
   #requestCount = 0;
@@ -43,7 +44,7 @@ export class HttpClient implements Fetcher, TransferOwner {
     const proxies = this.#proxies;
     const proxy = proxies.length > 0 ? proxies[this.#requestCount++ % proxies.length] : undefined;
     const transfer = new Transfer(request, proxy, this.#timeoutMs, this);
-    this.#transfers.add(transfer);
+    transfer.slot = this.#transfers.add(transfer);
     // An idle connection may close under a request, and only a safe one can then be sent again.
     const connection = isSafeMethod(request.method) ? this.#idle.take(keyOf(transfer), now()) : undefined;
     if (this.#isClosed) transfer.fail("network", "the crawl was stopped");
@@ -79,12 +80,13 @@ export class HttpClient implements Fetcher, TransferOwner {
   }
 
   forget(transfer: Transfer): void {
-    this.#transfers.delete(transfer);
+    if (transfer.slot >= 0) this.#transfers.remove(transfer.slot);
+    transfer.slot = -1;
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    for (const transfer of this.#transfers) transfer.fail("network", "the crawl was stopped");
+    for (const transfer of this.#transfers.values()) transfer.fail("network", "the crawl was stopped");
     this.#idle.trimTo(0);
   }
 }

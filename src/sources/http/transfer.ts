@@ -30,6 +30,8 @@ export class Transfer implements ConnectionUser, ResponseListener {
   readonly request: OutgoingRequest;
   readonly proxy: URL | undefined;
   readonly reply: Promise<Reply>;
+  /** Its place among its owner's open transfers, or -1. */
+  slot = -1;
   /** Set while a connection is being made for it. */
   connecting: AbortController | undefined;
   readonly #owner: TransferOwner;
