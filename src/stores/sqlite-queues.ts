@@ -12,10 +12,10 @@ const TASKS_PER_CHUNK = 64;
  * in `waiting` for each level at which it has a chunk, on a turn or not, so after a crash every host simply waits.
  */
 export const QUEUE_SCHEMA = `
-  CREATE TABLE chunks (id INTEGER PRIMARY KEY, level INTEGER NOT NULL, host TEXT NOT NULL, tasks TEXT NOT NULL);
-  CREATE INDEX chunks_by_host ON chunks (level, host);
-  CREATE TABLE waiting (place INTEGER PRIMARY KEY AUTOINCREMENT, level INTEGER NOT NULL, host TEXT NOT NULL, UNIQUE (level, host));
-  CREATE INDEX waiting_by_level ON waiting (level)`;
+  CREATE TABLE locked.chunks (id INTEGER PRIMARY KEY, level INTEGER NOT NULL, host TEXT NOT NULL, tasks TEXT NOT NULL);
+  CREATE INDEX locked.chunks_by_host ON chunks (level, host);
+  CREATE TABLE locked.waiting (place INTEGER PRIMARY KEY AUTOINCREMENT, level INTEGER NOT NULL, host TEXT NOT NULL, UNIQUE (level, host));
+  CREATE INDEX locked.waiting_by_level ON waiting (level)`;
 
 interface Chunk {
   id: number;

@@ -6,7 +6,7 @@ import type { SqliteFile } from "../system/sqlite-file.ts";
 const MAX_CACHED_KEYS = 50_000;
 
 /** Keys are stored whole: no hash can collide, and a site's URLs sit together, so a commit touches few pages. */
-export const SEEN_SCHEMA = "CREATE TABLE seen (key TEXT PRIMARY KEY, claimed INTEGER NOT NULL) WITHOUT ROWID";
+export const SEEN_SCHEMA = "CREATE TABLE locked.seen (key TEXT PRIMARY KEY, claimed INTEGER NOT NULL) WITHOUT ROWID";
 
 /** The seen set of a state file. Keys go to SQLite as JSON arrays, one statement a batch. */
 export class SqliteSeen {

@@ -11,12 +11,12 @@ import { SEEN_SCHEMA, SqliteSeen } from "./sqlite-seen.ts";
 const FORMAT: FileFormat = { noun: "state file", id: 0x44726773, version: 1 };
 
 const SCHEMA = `${SEEN_SCHEMA}; ${QUEUE_SCHEMA};
-  CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-  CREATE TABLE failures (entry TEXT NOT NULL)`;
+  CREATE TABLE locked.facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+  CREATE TABLE locked.failures (entry TEXT NOT NULL)`;
 
 /** NORMAL syncs at checkpoints only. A power cut can then undo the last commits, but never half of one. */
-const TUNING = `PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-  PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 10000`;
+const TUNING = `PRAGMA locked.journal_mode = WAL; PRAGMA locked.synchronous = NORMAL;
+  PRAGMA locked.cache_size = -32000; PRAGMA wal_autocheckpoint = 10000`;
 
 type Totals = { pending: number; pages: number };
 
@@ -148,7 +148,7 @@ export class SqliteStore implements Store {
     try {
       const hasEnded = this.#queues?.isIdle && this.#isClean;
       const markEnded = hasEnded ? "UPDATE facts SET value = 'false' WHERE key = 'running';" : "";
-      if (this.#queues) this.#file.exec(`ROLLBACK; ${markEnded} PRAGMA journal_mode = DELETE`);
+      if (this.#queues) this.#file.exec(`ROLLBACK; ${markEnded} PRAGMA locked.journal_mode = DELETE`);
     } catch {
       // A full disk: the side file stays, and the next run reads it.
     }

@@ -15,12 +15,18 @@ export interface FileFormat {
   version: number;
 }
 
-/** A connection that prepares each statement once, and knows our files from other people's. */
+/**
+ * A connection that prepares each statement once, and knows our files from other people's.
+ *
+ * libsql keeps a closed connection, and its locks, until its statements are collected. So an exclusive file is attached
+ * to a database in memory, and detached to close it. Its PRAGMA and CREATE statements must name the schema `locked`.
+ */
 export class SqliteFile {
   readonly path: string;
   /** It holds no table yet. */
   readonly isEmpty: boolean;
   readonly #format: FileFormat;
+  readonly #schema: string;
   readonly #database: Database.Database;
   readonly #statements = new Map<string, Database.Statement>();
 
@@ -28,14 +34,17 @@ export class SqliteFile {
   constructor(path: string, format: FileFormat, { isExclusive = false, isReadOnly = false } = {}) {
     this.path = path;
     this.#format = format;
+    this.#schema = isExclusive ? "locked" : "main";
     try {
-      this.#database = new Database(isReadOnly ? readOnlyUri(path) : path, { timeout: isExclusive ? 0 : 5000 });
+      this.#database = isExclusive
+        ? new Database(":memory:", { timeout: 0 })
+        : new Database(isReadOnly ? readOnlyUri(path) : path, { timeout: 5000 });
     } catch (error) {
       throw this.refusal(error);
     }
     try {
-      if (isExclusive) this.exec("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK");
-      this.isEmpty = this.value("SELECT count(*) FROM sqlite_schema") === 0;
+      if (isExclusive) this.#lock();
+      this.isEmpty = this.value(`SELECT count(*) FROM ${this.#schema}.sqlite_schema`) === 0;
       if (!this.isEmpty) this.#checkFormat();
     } catch (error) {
       this.close();
@@ -43,10 +52,16 @@ export class SqliteFile {
     }
   }
 
+  #lock(): void {
+    this.exec("PRAGMA locking_mode = EXCLUSIVE");
+    this.run("ATTACH ? AS locked", this.path);
+    this.exec("BEGIN EXCLUSIVE; ROLLBACK");
+  }
+
   #checkFormat(): void {
     const { id, version } = this.#format;
-    if (this.value("PRAGMA application_id") !== id) throw new Error("not a database of ours");
-    const found = this.value<number>("PRAGMA user_version");
+    if (this.value(`PRAGMA ${this.#schema}.application_id`) !== id) throw new Error("not a database of ours");
+    const found = this.value<number>(`PRAGMA ${this.#schema}.user_version`);
     if (found > version)
       throw this.#refuse(`is from a newer Dragline (format ${found}; this one reads up to ${version})`);
   }
@@ -69,16 +84,17 @@ export class SqliteFile {
   /** Reads the whole file, and throws a UsageError if it is damaged. */
   checkIntegrity(): void {
     try {
-      if (this.value("PRAGMA quick_check(1)") !== "ok") throw new Error("its pages are corrupt");
+      if (this.value(`PRAGMA ${this.#schema}.quick_check(1)`) !== "ok") throw new Error("its pages are corrupt");
     } catch (error) {
       throw this.refusal(error);
     }
   }
 
   /** Creates the tables and stamps the file with its format, in one transaction. */
-  create(schema: string): void {
+  create(tables: string): void {
     const { id, version } = this.#format;
-    this.exec(`BEGIN; ${schema}; PRAGMA application_id = ${id}; PRAGMA user_version = ${version}; COMMIT`);
+    const stamp = `PRAGMA ${this.#schema}.application_id = ${id}; PRAGMA ${this.#schema}.user_version = ${version}`;
+    this.exec(`BEGIN; ${tables}; ${stamp}; COMMIT`);
   }
 
   exec(sql: string): void {
@@ -108,13 +124,12 @@ export class SqliteFile {
     return statement;
   }
 
-  /** libsql keeps a connection until its statements are collected, so the lock is given up by hand. */
   close(): void {
-    for (const sql of ["ROLLBACK", "PRAGMA locking_mode = NORMAL; SELECT count(*) FROM sqlite_schema"]) {
+    for (const sql of ["ROLLBACK", "DETACH locked"]) {
       try {
         this.exec(sql);
       } catch {
-        // There was no transaction, or the file was never ours to lock.
+        // There was no transaction, or no attached file.
       }
     }
     this.#database.close();

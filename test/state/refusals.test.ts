@@ -5,7 +5,7 @@ import { UsageError } from "dragline";
 import Database from "libsql";
 import { expect, test } from "vitest";
 import { crawled, dragline, startDragline, until } from "../support/run.ts";
-import { binaryTree, filesUnder, scratchFolder, serve } from "../support/site.ts";
+import { binaryTree, filesUnder, readLines, scratchFolder, serve } from "../support/site.ts";
 
 /** Offsets in the header of a SQLite file. */
 const [USER_VERSION, PAGE_SIZE] = [60, 4096];
@@ -100,4 +100,19 @@ test("a refusal within the process that holds the state does not loosen its lock
   expect((await dragline(["crawl", site.origin, "--state", state])).stderr).toContain("in use");
   held[0].end();
   expect((await first).paths).toEqual(["/"]);
+});
+
+test("a program that is refused a killed crawl's state can make the right call next", async () => {
+  const site = await serve(binaryTree(100, 20));
+  const folder = scratchFolder();
+  const [seed, state, output] = [`${site.origin}/0`, join(folder, "crawl.state"), join(folder, "out.jsonl")];
+  const killed = startDragline(["crawl", seed, "--state", state, "-o", output]);
+  await until(() => site.hits.length > 40);
+  killed.child.kill("SIGKILL");
+  await killed.done;
+
+  await expect(crawled(seed, { state, output, scope: "path" })).rejects.toThrow("scope");
+  await crawled(seed, { state, output });
+  const urls = readLines(output).map((line) => JSON.parse(line).url);
+  expect([urls.length, new Set(urls).size]).toEqual([100, 100]);
 });
