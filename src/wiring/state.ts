@@ -12,8 +12,15 @@ import type { OptionNamer } from "./option-rules.ts";
 import { isArchive, type Seeds } from "./seeds.ts";
 import { adopt, describeJob, differenceOf, type StoredJob } from "./stored-job.ts";
 
-/** A mistyped URL must not become a file's name, since it may hold a password. */
-const isUrl = (state: string): boolean => /^([a-z][a-z\d+.-]+:\/\/|rediss?:)/i.test(state);
+/** A URL or a slip of one must not become a file's name: it may hold a password, and the crawl would not be shared. */
+const URL_SHAPES = [
+  /^\W*(?:[a-z][a-z\d+.-]+:\/|rediss?:|rediss?\/\/)/i,
+  // With no scheme: [USER]:PASSWORD@HOST, and HOST:PORT.
+  /^(?![a-z]:[\\/])(?:\/\/)?[^/:]*:.*@/i,
+  /^(?:[^/]*@)?[\w.-]+:\d{4,5}(?:\/\d*)?(?:\?|$)/,
+];
+const isUrl = (state: string): boolean =>
+  !/^\.{0,2}\/(?!\/)/.test(state) && URL_SHAPES.some((shape) => shape.test(state));
 export const isStateFile = (state: Options["state"]): state is string => typeof state === "string" && !isUrl(state);
 
 export async function createStore(
@@ -24,7 +31,9 @@ export async function createStore(
   if (typeof state !== "string") return state ?? new MemoryStore();
   if (isStateFile(state)) return new (await import("../stores/sqlite.ts")).SqliteStore(state);
   if (!/^rediss?:\/\//i.test(state))
-    throw new UsageError("a state is a file, or a URL that starts with redis:// or rediss://");
+    throw new UsageError(
+      "a state is a URL that starts with redis:// or rediss://, or a file: put ./ before a name like a URL",
+    );
   const address = (await import("../stores/redis/address.ts")).parseAddress(state);
   const { RedisStore } = await withPeers(
     "a crawl in Redis",

@@ -116,3 +116,25 @@ test("a program that is refused a killed crawl's state can make the right call n
   const urls = readLines(output).map((line) => JSON.parse(line).url);
   expect([urls.length, new Set(urls).size]).toEqual([100, 100]);
 });
+
+test.each([
+  " redis://:hunter2@127.0.0.1:1",
+  "'redis://:hunter2@127.0.0.1:1'",
+  "redis//:hunter2@127.0.0.1:1",
+  "valkey:/:hunter2@127.0.0.1:1",
+  ":hunter2@127.0.0.1",
+  "hunter2@127.0.0.1:6379",
+  "localhost:6379/0?crawl=news",
+])("the mistyped Redis URL %j does not become a file", async (state) => {
+  const [site, cwd] = [await serve({ "/": "" }), scratchFolder()];
+  const { status, stderr } = await dragline(["crawl", site.origin, "--state", state], { cwd });
+  expect([status, filesUnder(cwd)]).toEqual([2, []]);
+  expect(stderr).toContain("starts with redis://");
+  expect(stderr).not.toContain("hunter2");
+});
+
+test.each(["./localhost:6379", "it's 10:30.state", "me@example.com.state"])("%j is a file's name", async (state) => {
+  const [site, cwd] = [await serve({ "/": "" }), scratchFolder()];
+  const { status } = await dragline(["crawl", site.origin, "--state", state], { cwd });
+  expect([status, filesUnder(cwd)]).toEqual([0, [join(cwd, state)]]);
+});
