@@ -3,17 +3,21 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Marks } from "../engine/committer.ts";
+import { numberedName } from "../formats/warc/series.ts";
 import { UsageError } from "../model/errors.ts";
 import type { Json } from "../model/json.ts";
 import type { Settings } from "../model/options.ts";
 import type { Output } from "../model/output.ts";
 import type { Store } from "../model/store.ts";
-import { isRunning } from "../system/process-id.ts";
+import { birthOf, isRunning } from "../system/process-id.ts";
 
 /** Far longer than the time between a process's reading who owns a file and its writing its own name there. */
 const OWNERSHIP_RACE_MS = 50;
 
-type StoredMark = { mark?: Json; pid: number };
+type Owner = { pid: number; birth?: string };
+type StoredMark = Owner & { mark?: Json };
+
+const thisProcess = (): Owner => ({ pid: process.pid, birth: birthOf(process.pid) });
 
 /**
  * Opens each output at its stored mark. Returns how marks are stored: in a shared crawl by machine and path, since each
@@ -36,10 +40,11 @@ export async function openOutputs(
     if (store.isShared && key) await takeOwnership(store, key, paths[output.name] as string, stored, isResumed);
     await output.open?.(stored?.mark);
   }
+  const owner = store.isShared ? thisProcess() : {};
   return (marks) =>
     marks.flatMap(([name, mark]): [string, Json][] => {
       const key = keyOf(name);
-      return key && store.isDurable ? [[key, { mark, pid: process.pid } satisfies StoredMark]] : [];
+      return key && store.isDurable ? [[key, { mark, ...owner }]] : [];
     });
 }
 
@@ -52,16 +57,16 @@ async function takeOwnership(
   isJoining: boolean,
 ): Promise<void> {
   const refuseIfTaken = (owner: StoredMark | undefined): void => {
-    if (owner && owner.pid !== process.pid && isRunning(owner.pid))
+    if (owner && owner.pid !== process.pid && isRunning(owner.pid, owner.birth))
       throw new UsageError(`process ${owner.pid} is writing ${path}: give each process output files of its own`);
   };
   refuseIfTaken(stored);
-  if (!stored && isJoining && statSync(path.replace("{n}", "00000"), { throwIfNoEntry: false })?.size) {
+  if (!stored && isJoining && statSync(numberedName(path, 0), { throwIfNoEntry: false })?.size) {
     throw new UsageError(
       `${path} exists and may hold another process's part of this crawl: give this process a new file`,
     );
   }
-  await store.commit({ finished: [], added: [], hosts: [], values: [[key, { ...stored, pid: process.pid }]] });
+  await store.commit({ finished: [], added: [], hosts: [], values: [[key, { ...stored, ...thisProcess() }]] });
   // Of processes that start together, the last to write keeps the file.
   await sleep(OWNERSHIP_RACE_MS);
   refuseIfTaken((await store.read([key]))[0] as StoredMark | undefined);

@@ -178,6 +178,17 @@ describeWithRedis("a crawl shared through Redis", () => {
       });
   });
 
+  it.runIf(process.platform === "linux")("resumes a file whose writer's id has gone to another process", async () => {
+    const [redis, { args, urls }, [file]] = [await startRedis(), await web(1, 20), outputFiles(1)];
+    await expectSuccess(dragline(args(redis.url, "--max-pages", "5", "-o", file)));
+    const values = "dragline:default:values";
+    const key = (await redis.command("HKEYS", values)).find((name) => name.endsWith(file));
+    const owner = JSON.parse(await redis.command("HGET", values, key));
+    await redis.command("HSET", values, key, JSON.stringify({ ...owner, pid: process.pid }));
+    await expectSuccess(dragline(args(redis.url, "--max-pages", "20", "-o", file)));
+    expect(linesOf(file)).toEqual(urls);
+  });
+
   it("says in one line, without the password, why it cannot start", async () => {
     const [redis, { args, requests }] = [await startRedis("--requirepass", "right-s3cret"), await web(1, 1)];
     for (const [state, status, cause] of [
