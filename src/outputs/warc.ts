@@ -26,6 +26,8 @@ import type { SeriesMark, WarcSeries } from "./warc-series.ts";
 
 /** About what an entry's heads take. */
 const ENTRY_OVERHEAD_BYTES = 1000;
+const CREDENTIAL_KEY =
+  /(?:password|passwd|secret|apikey|authorization|credentials?|(?:^|access|api|auth|bearer|csrf|refresh|session)token|^cookies?)$/i;
 
 /** Writes each exchange as WARC 1.1. The records are made on a thread of their own. */
 export class WarcOutput implements Output {
@@ -118,9 +120,17 @@ function noteFor({ site, depth, referrer, redirects, role, init }: Task, failure
     referrer,
     redirects,
     role,
-    init: init && { label: init.label, data: init.data, method: init.method },
+    init: init && { label: init.label, data: withoutCredentials(init.data), method: init.method },
     failure: failure && { code: failure.code, message: failure.message },
   };
+}
+
+/** A replay needs the rest of `data`. It sends no request, so it needs no credential. */
+function withoutCredentials<Data>(data: Data): Data {
+  if (typeof data !== "object") return data;
+  const hide = (key: string, value: unknown): unknown =>
+    value && value !== true && CREDENTIAL_KEY.test(key.replace(/[^a-z]/gi, "")) ? "[redacted]" : value;
+  return JSON.parse(JSON.stringify(data, hide));
 }
 
 /** How many entries, up to the first spooled one, it takes to fill `room` if they do not shrink. At least one. */

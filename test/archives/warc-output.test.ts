@@ -81,6 +81,18 @@ test("labels and data come back, and credentials are never written", async () =>
   expect(gunzipSync(readFileSync(warc)).toString("latin1")).not.toMatch(/secret/);
 });
 
+test("a credential in data is redacted in the file, and the rest of data is kept", async () => {
+  const [site, warc] = [await serve({ "/": "<p>" }), join(scratchFolder(), "site.warc")];
+  const kept = { pageToken: "2", hasPassword: true, secretary: "Ann" };
+  const data = { ...kept, logins: [{ user: "ann", Password: "hunter2" }], api_key: "hunter2" };
+  const emitData = (crawler) => crawler.onResponse((page) => page.emit(page.data));
+  expect(await collect(new Crawler({ warc }).use(emitData).stream({ url: site.origin, data }))).toEqual([data]);
+  expect(readFileSync(warc, "utf8")).not.toContain("hunter2");
+  expect(await collect(new Crawler().use(emitData).stream(warcFiles(warc)))).toEqual([
+    { ...kept, logins: [{ user: "ann", Password: "[redacted]" }], api_key: "[redacted]" },
+  ]);
+});
+
 test("a spooled file that is not kept is archived all the same", async () => {
   const site = await serve({ "/": typed("video/mp4", VIDEO) });
   const [save, warc] = [scratchFolder(), join(scratchFolder(), "site.warc.gz")];
