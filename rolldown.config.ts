@@ -39,8 +39,14 @@ export default defineConfig({
   plugins: [inlineText],
   output: {
     dir: "dist",
-    chunkFileNames: "chunk-[hash].js",
+    chunkFileNames: "[name]-[hash].js",
     cleanDir: true,
-    codeSplitting: { groups: [{ name: "core", tags: ["$initial"], entriesAware: true }] },
+    // What every thread needs at its start, then what only the main thread does. Each takes its imports with it.
+    codeSplitting: {
+      groups: [
+        { name: "processing", test: /wiring[\\/]processing\.ts$/, priority: 1 },
+        { name: "crawler", test: /wiring[\\/]crawler\.ts$/ },
+      ],
+    },
   },
 });
