@@ -73,14 +73,11 @@ export async function resumeOrBegin(
   }
   if (stored && store.isShared) adopt(settings, stored.adopted);
 
-  const start = (): Promise<void> =>
-    store.start({
-      byLevel: Number.isFinite(settings.maxDepth) && settings.maxDepth !== 0,
-      maxPages: settings.maxPages,
-    });
+  const { maxDepth, maxPages, maxPagesPerSite } = settings;
+  const options = { byLevel: Number.isFinite(maxDepth) && maxDepth !== 0, maxPages, maxPagesPerSite };
   // An output may yet refuse, and a state file must then be untouched. A shared store has to note who owns each file.
-  if (store.isShared) await start();
+  if (store.isShared) await store.start(options);
   const markValues = await openOutputs(outputs, store, settings, stored !== undefined);
-  if (!store.isShared) await start();
+  if (!store.isShared) await store.start(options);
   return markValues;
 }

@@ -96,6 +96,26 @@ describeWithRedis("stores that share a crawl in Redis", () => {
     expect(await take(await started(redisStore(redis.url), { maxPages: 6 }))).toMatchObject({ pending: 3, pages: 5 });
   });
 
+  it("share a site's page limit, and drop its tasks once it is full", async () => {
+    const { first, second } = await twoStores({ maxPagesPerSite: 3 });
+    const ofSite = (site, ...places) => places.map((place) => task(place, { site }));
+    await first.add([...ofSite("s", "a/0", "a/1", "a/2", "b/0", "b/1", "b/2"), ...ofSite("other", "b/3")]);
+    const { tasks } = await nextTurn(first);
+    expect(await nextTurn(second)).toMatchObject({ host: "b", tasks: [] });
+    const refill = async () => (await take(second, { refills: [["b", 9]] })).refills[0];
+
+    // One is no page, and one goes back to its queue.
+    await commit(first, { finished: [done(tasks[0]), done(tasks[1], { isPage: false })], hosts: [released("a")] });
+    const last = await refill();
+    expect(placesOf(last)).toEqual(["b/0", "b/1"]);
+    await commit(second, { finished: [done(last[0]), done(last[1], { isFailed: true })] });
+    expect(placesOf(await refill())).toEqual(["b/3"]);
+    await second.add(ofSite("other", "b/2"));
+    expect(placesOf(await refill())).toEqual(["b/2"]);
+    await second.retryFailed();
+    expect(placesOf(await refill())).toEqual(["b/1"]);
+  });
+
   it("finish a level in every process before the next", async () => {
     const { first, second } = await twoStores({ byLevel: true });
     await first.add([task("a/0"), task("b/1", { depth: 1 })]);

@@ -64,6 +64,17 @@ describeWithRedis("a crawl shared through Redis", () => {
     expect(requests()).toBe(250);
   });
 
+  it("stops at exactly --max-pages-per-site when the site spans hosts", async () => {
+    const [redis, { seeds, requests }, files] = [await startRedis(), await web(6, 100, 40), outputFiles(3)];
+    const portal = await serve({ "/": anchors(...seeds) }, { host: "127.0.0.9" });
+    const flags = [
+      ..."--scope any --allow-private --max-pages-per-site 150 --concurrency 3 --state".split(" "),
+      redis.url,
+    ];
+    await expectSuccess(...files.map((file) => dragline(["crawl", portal.origin, ...flags, "-o", file])));
+    expect([linesOf(...files).length, new Set(linesOf(...files)).size, requests()]).toEqual([150, 150, 149]);
+  });
+
   it("has each record once after kills, when the killed command is run again", async () => {
     const [redis, { sites, urls, args, requests }, files] = [await startRedis(), await web(3, 60), outputFiles(2)];
     const worker = (file) => startDragline(args(`${redis.url}?lease=1`, ...delay, "-o", file));

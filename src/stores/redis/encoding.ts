@@ -9,7 +9,7 @@ const TASKS_PER_RUN = 64;
 export interface Run {
   host: string;
   level: number;
-  /** The first task as JSON, with only the start that all the URLs share as its `url`. */
+  /** The site, a space, and the rest of the first task as JSON, with only the start that all the URLs share as its `url`. */
   head: string;
   /** What follows that start. */
   urls: string[];
@@ -43,7 +43,7 @@ export function encodeRuns(tasks: Task[], byLevel: boolean): Run[] {
       const run: Run = {
         host,
         level: byLevel ? task.depth : 0,
-        head: JSON.stringify({ ...task, url: start }),
+        head: `${task.site} ${JSON.stringify({ ...task, url: start, site: undefined })}`,
         urls: [],
         digests: [],
         isHop: task.redirects !== undefined,
@@ -59,9 +59,10 @@ export function encodeRuns(tasks: Task[], byLevel: boolean): Run[] {
   return runs;
 }
 
-/** Neither JSON nor a parsed URL holds a line break. */
+/** Neither JSON nor a parsed URL holds a line break, and a site, being a host, holds no space. */
 export function decodeChunk(chunk: string): Task[] {
   const [head, ...urls] = chunk.split("\n");
-  const shared: Task = JSON.parse(head);
+  const space = head.indexOf(" ");
+  const shared: Task = { ...JSON.parse(head.slice(space + 1)), site: head.slice(0, space) };
   return urls.map((url) => ({ ...shared, url: shared.url + url }));
 }

@@ -36,13 +36,20 @@ function operations.take()
   end
   local due = dueWakes()
   local waiting = call('HLEN', tickets) - call('HLEN', epochs)
-  return { due, refills, turns, totals.pending, totals.pages, room(), waiting }
+  local full = {}
+  for site in pairs(fullSites) do full[#full + 1] = site end
+  return { due, refills, turns, totals.pending, totals.pages, room(), waiting, full }
 end
 
 local function finish(host, entry)
   if call('HDEL', prefix .. 'out:' .. host, entry.id) == 0 then return end
   totals.pending, totals.out = totals.pending - 1, totals.out - 1
-  if entry.isPage then totals.pages = totals.pages + 1 end
+  if entry.isPage then
+    totals.pages = totals.pages + 1
+    countForSite(sitePages, entry.site, 1)
+  else
+    countForSite(siteTaken, entry.site, -1)
+  end
   if entry.claimed then mark('HSET', entry.claimed, 1) end
   if entry.skipped then forgetUnclaimed(entry.skipped) end
   if entry.failure then call('HSET', prefix .. 'failed', entry.id, entry.failure) end
@@ -51,7 +58,7 @@ end
 function operations.commit()
   for _, turn in ipairs(input.turns) do
     -- Even a stale turn may know of a later start. None can make it earlier.
-    if turn.waitMs > waitOf(turn.host) then call('SET', prefix .. 'start:' .. turn.host, 1, 'PX', turn.waitMs) end
+    delayStart(turn.host, turn.waitMs)
     if isCurrent(turn) then
       for _, entry in ipairs(turn.finished) do finish(turn.host, entry) end
       if turn.isReleased then release(turn.host) end
@@ -68,7 +75,11 @@ function operations.retry()
   for i, entry in ipairs(input.entries) do
     taken[i] = call('HDEL', prefix .. 'failed', entry.id)
     if taken[i] == 1 and entry.claimed then call('HDEL', seenPlace(entry.claimed)) end
-    if taken[i] == 1 and entry.isPage then totals.pages = totals.pages - 1 end
+    if taken[i] == 1 and entry.isPage then
+      totals.pages = totals.pages - 1
+      countForSite(sitePages, siteOf(entry.run.head), -1)
+      countForSite(siteTaken, siteOf(entry.run.head), -1)
+    end
   end
   for i, entry in ipairs(input.entries) do
     if taken[i] == 1 then forgetUnclaimed(entry.run.digests[1]) end
@@ -91,6 +102,7 @@ if name == 'open' then
   return call('HMGET', meta, 'format', 'job', 'creator')
 elseif name == 'start' then
   if call('HGET', meta, 'creator') ~= input.creator then return false end
+  if input.siteLimit then call('HSET', meta, 'siteLimit', input.siteLimit) end
   return { call('HSETNX', session, 'changes', 0) }
 end
 

@@ -1,10 +1,10 @@
 /**
  * The data of a crawl, and the steps that the operations are made of. After the crawl's prefix, the keys are:
  *
- *   meta              hash    format, job, creator, and the totals
+ *   meta              hash    format, job, creator, the page limit for each site, and the totals
  *   values            hash    the engine's values
  *   s:XXXX            hash    the seen set, in 65,536 parts small enough for Redis's compact encoding. 1 is claimed
- *   q:LEVEL:HOST      list    chunks: a line of JSON that the tasks share, then a line for each one's URL
+ *   q:LEVEL:HOST      list    chunks: a line with what the tasks share, then a line for each one's URL
  *   out:HOST          hash    the tasks handed out in the current turn, by id
  *   start:HOST        string  expires at the host's next start
  *   levels            hash    how many tasks wait at each level deeper than the current one
@@ -12,6 +12,8 @@
  *   tickets           hash    the number of the one BullMQ job that can begin a turn on each host
  *   wakes             zset    tickets whose job may not have been added yet, by when anyone should add it
  *   epochs            hash    for each host on a turn, how many times its job had been started
+ *   site-pages        hash    each site's committed pages, if sites have a page limit
+ *   site-taken        hash    those, and the site's tasks that are handed out
  *   failed            hash    the failed tasks, by id
  *   session:ID        hash    a process's last change and the reply to it
  *   turns:*                   BullMQ's
@@ -21,7 +23,12 @@
 export const QUEUES_LUA = `
 local call, prefix = redis.call, KEYS[1]
 local meta, tickets, epochs, wakes = prefix .. 'meta', prefix .. 'tickets', prefix .. 'epochs', prefix .. 'wakes'
+local sitePages, siteTaken = prefix .. 'site-pages', prefix .. 'site-taken'
 local MAX_WAKES, WAKE_GRACE_MS = 1000, 2000
+local SITE_WAIT_MS = 100
+-- Tasks of full sites are handed out only to be dropped, and so many in a call.
+local fullSites, dropsLeft = {}, 2000
+local siteLimit = tonumber(call('HGET', meta, 'siteLimit'))
 
 local TOTALS = { 'pending', 'pages', 'out', 'level', 'deeper', 'lastId' }
 local storedTotals, totals = call('HMGET', meta, unpack(TOTALS)), {}
@@ -43,6 +50,26 @@ local function lineOf(level) return prefix .. 'line:' .. level end
 local function waitOf(host) return math.max(0, call('PTTL', prefix .. 'start:' .. host)) end
 local function seenPlace(digest) return prefix .. 's:' .. digest:sub(1, 4), digest:sub(5) end
 local function isClaimed(digest) return call('HGET', seenPlace(digest)) == '1' end
+
+local function siteOf(chunk) return chunk:match('^[^ ]*') end
+
+local function delayStart(host, waitMs)
+  if waitMs > waitOf(host) then call('SET', prefix .. 'start:' .. host, 1, 'PX', waitMs) end
+end
+
+local function countForSite(key, site, step)
+  if siteLimit then call('HINCRBY', key, site, step) end
+end
+
+-- How many of the site's tasks may be handed out now, of the count that is wanted.
+local function roomOfSite(site, count)
+  if not siteLimit then return count end
+  if (tonumber(call('HGET', sitePages, site)) or 0) >= siteLimit then
+    fullSites[site] = true
+    return dropsLeft
+  end
+  return math.min(count, siteLimit - (tonumber(call('HGET', siteTaken, site)) or 0))
+end
 
 local function mark(command, digest, value)
   local key, field = seenPlace(digest)
@@ -80,17 +107,27 @@ local function handOut(host, count)
   while count > 0 do
     local chunk = call('LPOP', queue)
     if not chunk then break end
+    local site = siteOf(chunk)
+    local room = roomOfSite(site, count)
+    if room <= 0 then
+      call('LPUSH', queue, chunk)
+      -- Tasks that are out would fill the site, but may yet prove not to count.
+      if not fullSites[site] then delayStart(host, SITE_WAIT_MS) end
+      break
+    end
     local stop = chunk:find('\\n', 1, true)
     local head, fields = chunk:sub(1, stop), {}
-    while stop and count > 0 do
+    while stop and #fields / 2 < room do
       local from = stop + 1
       stop = chunk:find('\\n', from, true)
       fields[#fields + 1] = nextId()
       fields[#fields + 1] = head .. chunk:sub(from, (stop or 0) - 1)
-      count = count - 1
     end
+    local taken = #fields / 2
+    if fullSites[site] then dropsLeft = dropsLeft - taken else count = count - taken end
+    countForSite(siteTaken, site, taken)
     call('HSET', prefix .. 'out:' .. host, unpack(fields))
-    totals.out = totals.out + #fields / 2
+    totals.out = totals.out + taken
     if stop then call('LPUSH', queue, head .. chunk:sub(stop + 1)) end
     reply[#reply + 1] = chunk:sub(1, (stop or 0) - 1)
   end
@@ -102,7 +139,10 @@ local function takeBack(host)
   local fields = call('HGETALL', key)
   for i = 1, #fields, 2 do tasks[#tasks + 1] = { tonumber(fields[i]), fields[i + 1] } end
   table.sort(tasks, function(a, b) return a[1] > b[1] end)
-  for _, task in ipairs(tasks) do call('LPUSH', queueOf(host), task[2]) end
+  for _, task in ipairs(tasks) do
+    call('LPUSH', queueOf(host), task[2])
+    countForSite(siteTaken, siteOf(task[2]), -1)
+  end
   totals.out = totals.out - #tasks
   call('DEL', key)
 end

@@ -40,8 +40,8 @@ export class Session {
     return creator === this.#id ? undefined : JSON.parse(storedJob);
   }
 
-  async start(): Promise<void> {
-    await this.ask("start", { creator: this.#creator });
+  async start(siteLimit: number | undefined): Promise<void> {
+    await this.ask("start", { creator: this.#creator, siteLimit });
   }
 
   /** For an operation that does no harm when repeated. */

@@ -22,6 +22,7 @@ type TakeReply = [
   pages: number,
   room: number,
   waitingHosts: number,
+  fullSites: string[],
 ];
 
 interface OpenTurn {
@@ -59,9 +60,9 @@ export class RedisStore implements Store {
     return this.#session.open(job);
   }
 
-  async start(options: StoreOptions): Promise<void> {
+  async start(options: StoreOptions & { maxPagesPerSite?: number }): Promise<void> {
     this.#options = options;
-    await this.#session.start();
+    await this.#session.start(options.maxPagesPerSite);
     this.#queue = new TurnQueue(this.#connection, this.#address);
     await this.#queue.start();
   }
@@ -94,24 +95,34 @@ export class RedisStore implements Store {
     // An idle poll writes nothing, so it does not grow the server's log.
     const isPoll = refills.length + leases.length === 0;
     const reply = await this.#session[isPoll ? "ask" : "change"]<TakeReply>("take", input);
-    const [wakes, refilled, begun, pending, pages, room, waitingHosts] = reply;
+    const [wakes, refilled, begun, pending, pages, room, waitingHosts, fullSites] = reply;
     this.#room = room;
+
+    // Other processes may have filled a site, and then the engine here would not know to skip its tasks.
+    const dropped: Finished[] = [];
+    const receive = (host: string, handedOut: HandedOut): Task[] =>
+      this.#receive(host, handedOut).filter((task) => {
+        if (!fullSites.includes(task.site)) return true;
+        dropped.push({ task, isPage: false, isSkipped: !task.redirects, isFailed: false });
+        return false;
+      });
 
     const refused = leases.filter((_, index) => begun[index].length === 0);
     const supply: Supply = {
-      refills: refills.map(([host], index) => this.#receive(host, refilled[index])),
+      refills: refills.map(([host], index) => receive(host, refilled[index])),
       turns: leases.flatMap((lease, index): Turn[] => {
         const [waitMs = 0, wasInterrupted, tasks] = begun[index];
         if (!tasks) return [];
         const { host } = lease.identity;
         this.#turns.set(host, { lease, ids: new Map(), claims: new Map() });
         const { isHeld } = lease;
-        return [{ host, tasks: this.#receive(host, tasks), waitMs, wasInterrupted: wasInterrupted === 1, isHeld }];
+        return [{ host, tasks: receive(host, tasks), waitMs, wasInterrupted: wasInterrupted === 1, isHeld }];
       }),
       hasWaitingHosts: waitingHosts > 0,
       pending: pages >= maxPages ? 0 : pending,
       pages,
     };
+    if (dropped.length > 0) await this.commit({ finished: dropped, added: [], hosts: [], values: [] });
     await Promise.all([
       this.#preloadClaims([...supply.refills, ...supply.turns.map((turn) => turn.tasks)].flat()),
       this.#queue.add(wakes),
@@ -184,6 +195,7 @@ export class RedisStore implements Store {
       updates.set(host, update);
       update.finished.push({
         id: this.#turnOn(host).ids.get(task),
+        site: task.site,
         isPage,
         claimed: claimed && digestOf(claimed),
         skipped: isSkipped ? digestOf(seenKey(task)) : undefined,
