@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it } from "vitest";
+import { tlsServer } from "../support/network.ts";
 import { describeWithRedis, freePort, startRedis } from "../support/redis.ts";
 import { dragline, ROOT, startDragline, startNode, until } from "../support/run.ts";
 import { anchors, binaryTree, gapsOf, respond, scratchFolder, serve } from "../support/site.ts";
@@ -198,6 +199,26 @@ describeWithRedis("a crawl shared through Redis", () => {
     await redis.command("HSET", values, key, JSON.stringify({ ...owner, pid: process.pid }));
     await expectSuccess(dragline(args(redis.url, "--max-pages", "20", "-o", file)));
     expect(linesOf(file)).toEqual(urls);
+  });
+
+  it("works for a user who has only the crawl's keys, and no dangerous command", async () => {
+    const [redis, { args, urls }] = [await startRedis(), await web(2, 5)];
+    await redis.command("ACL", "SETUSER", "ann", "on", ">s3cret", "~dragline:*", "+@all", "-@dangerous");
+    const run = await dragline(args(`redis://ann:s3cret@127.0.0.1:${redis.port}`, "--quiet"));
+    expect([run.status, run.stderr, run.lines.sort()]).toEqual([0, "", urls]);
+  });
+
+  it("uses TLS for rediss://, and checks the certificate", async () => {
+    const [{ args, urls }, { ca }, port] = [await web(2, 5), tlsServer(), await freePort()];
+    const files = ["--tls-key-file", join(dirname(ca), "key"), "--tls-cert-file", ca];
+    await startRedis("--tls-port", `${port}`, ...files, "--tls-auth-clients", "no", "--requirepass", "p@ss/word");
+    const server = `:p%40ss%2Fword@127.0.0.1:${port}`;
+    expect(await dragline(args(`rediss://${server}`))).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("NODE_EXTRA_CA_CERTS"),
+    });
+    const run = await dragline(args(`rediss://${server}`), { env: { NODE_EXTRA_CA_CERTS: ca } });
+    expect([run.status, run.lines.sort()]).toEqual([0, urls]);
   });
 
   it("says in one line, without the password, why it cannot start", async () => {

@@ -34,6 +34,7 @@ export class Connection {
       tls: isTls ? { servername: isIP(server.host) ? undefined : server.host } : undefined,
       protocol: 2,
       lazyConnect: true,
+      enableReadyCheck: false,
       connectTimeout: SILENCE_MS,
       socketTimeout: SILENCE_MS,
       disconnectTimeout: 0,
@@ -53,15 +54,18 @@ export class Connection {
       .connect()
       .then(() => this.client.info())
       .catch((error) => {
-        firstError ??= error;
+        // A user without the @dangerous commands may not ask, and needs none of the others.
+        if (!messageOf(error).startsWith("NOPERM")) firstError ??= error;
         return "";
       });
     if (firstError) {
       const reason = this.#describe(firstError);
       if (/^(WRONGPASS|NOAUTH)/.test(messageOf(firstError)))
         throw new UsageError(`${label} needs the right user and password, as in redis://USER:PASSWORD@HOST`);
-      throw new JobError(`cannot connect to ${label}: ${reason}`);
+      throw new JobError(`cannot connect to ${label}: ${reason}${this.#hintFor(firstError)}`);
     }
+    // This check sends INFO on each reconnection.
+    this.client.options.enableReadyCheck = info !== "";
     this.#checkServer((name) => new RegExp(`^${name}:(.*)`, "m").exec(info)?.[1]);
     this.#hasConnected = true;
     this.client.on("close", () => this.drops++);
@@ -69,6 +73,14 @@ export class Connection {
       if (this.#warnedAt !== undefined) this.#warn(`${label} is back`);
       this.#warnedAt = undefined;
     });
+  }
+
+  #hintFor(error: unknown): string {
+    const { code = "" } = error as NodeJS.ErrnoException;
+    if (!this.#address.isTls) return code === "ECONNRESET" ? ". If it uses TLS, write rediss://" : "";
+    if (/SELF_SIGNED|UNABLE_TO_(?:GET_ISSUER|VERIFY)/.test(code))
+      return ". To trust its authority, name that certificate's file in NODE_EXTRA_CA_CERTS";
+    return code === "ETIMEDOUT" ? ". If it does not use TLS, write redis://" : "";
   }
 
   #checkServer(field: (name: string) => string | undefined): void {
