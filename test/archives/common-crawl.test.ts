@@ -5,7 +5,7 @@ import { Crawler, commonCrawl, crawl, warcFiles } from "../../dist/index.js";
 import { collect, dragline, startDragline, until } from "../support/run.ts";
 import { gapsOf, scratchFolder } from "../support/site.ts";
 import { NEWEST, pagesOf, serveCommonCrawl } from "./common-crawl-servers.ts";
-import { arcRecord, response, savedBodies } from "./records.ts";
+import { arcRecord, response, savedBodies, sha1Base32 } from "./records.ts";
 
 const urlsOf = (items) => items.map(({ url }) => url).sort();
 const placesOf = (rows) => rows.map(({ offset }) => Number(offset)).sort((a, b) => a - b);
@@ -113,6 +113,17 @@ test("chosen rows are fetched, from every era, and can be archived", async () =>
   expect(savedBodies(save).map(String)).toEqual([body, body, body]);
   expect(await collect(crawl(warcFiles(warc)))).toEqual(records.map(({ file, ...rest }) => rest));
   expect(servers.index.hits).toEqual([]);
+});
+
+test("an ARC record's digest is of its whole body, or of as much as it declares", async () => {
+  const body = "<title>Whole</title>";
+  const member = arcRecord("https://a.example/", body);
+  const digests = [body, body.slice(0, -2), "another body"].map((text) => sha1Base32(text));
+  const servers = await serveCommonCrawl(
+    pagesOf("a.example", 3, (number) => ({ crawl: "CC-MAIN-2012", member, row: { digest: digests[number] } })),
+  );
+  const { records } = await run(servers, "a.example", "--crawl", "CC-MAIN-2012", "--format", "jsonl", "--retries", "0");
+  expect(records().map(({ error }) => error)).toEqual([undefined, undefined, "decode"]);
 });
 
 test("sites take turns under their own limits, with progress for each", async () => {

@@ -84,9 +84,10 @@ function pageOf(member: Buffer, row: IndexRow): LoadedCapture {
   const { head, payload } = response;
   const hasExtraBreak = row.filename.includes(CRAWL_WITH_EXTRA_BREAK) && payload.toString("latin1", 0, 2) === "\r\n";
   const page = storedPage(record, head, hasExtraBreak ? payload.subarray(2) : payload);
-  // Which bytes the digest of an ARC record covers is not published. Its gzip checksum has been checked.
-  const digest = record.type === "response" && !record.isArc && row.digest?.replace(/^sha1:/i, "").toUpperCase();
-  if (digest && ![page.body ?? payload, payload].some((bytes) => sha1Of(bytes) === digest))
+  // The indexer, pywb, takes an ARC record's digest only as far as its declared length.
+  const declared = payload.subarray(0, Math.max(0, payload.length - (block.length - record.length)));
+  const digest = record.type === "response" && row.digest?.replace(/^sha1:/i, "").toUpperCase();
+  if (digest && ![page.body ?? payload, payload, declared].some((bytes) => sha1Of(bytes) === digest))
     throw new Error("its digest is not the index's");
   return page;
 }
