@@ -1,8 +1,9 @@
 // Unusual inputs, at one size and at ten times that.
-import { writeFileSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import { join } from "node:path";
-import { brotliCompressSync, constants } from "node:zlib";
+import { brotliCompressSync, constants, gzipSync } from "node:zlib";
 import { type Bench, type Contender, dragline, race, show, table, times } from "../measure.ts";
 import { listen } from "../servers.ts";
 import { generatedArticle, seededRandom } from "../sites.ts";
@@ -12,6 +13,37 @@ const ARTICLE = generatedArticle(seededRandom(1)).replaceAll("\0", "/0");
 const JAPANESE = Buffer.from("93fa967b8cea82cc95b68fcd82c582b78142".repeat(40), "hex");
 
 const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
+
+/** Writes the index files of a Common Crawl crawl that holds one site, in blocks of the real size. */
+function writeIndexFiles(root: string, crawlId: string, rows: number): void {
+  const BLOCK_ROWS = 3000;
+  const pathOf = (row: number): string => `/page/${String(row).padStart(8, "0")}`;
+  const keyOf = (row: number): string => `test,site)${pathOf(row)} 20250804120000`;
+  const lineOf = (row: number): string => {
+    // Random, so that a block shrinks about as much as a real one.
+    const digest = randomBytes(20).toString("hex");
+    const capture = {
+      url: `https://site.test${pathOf(row)}`,
+      mime: "text/html",
+      status: "200",
+      digest,
+    };
+    const place = { length: "9000", offset: String(row * 9000), filename: `crawl-data/${crawlId}/0.warc.gz` };
+    return `${keyOf(row)} ${JSON.stringify({ ...capture, ...place })}\n`;
+  };
+  const blocks = range(rows / BLOCK_ROWS).map((block) =>
+    gzipSync(range(BLOCK_ROWS).reduce((text, row) => text + lineOf(block * BLOCK_ROWS + row), "")),
+  );
+  let end = 0;
+  const cluster = blocks.map(({ length }, block) => {
+    end += length;
+    return `${keyOf(block * BLOCK_ROWS)}\tcdx-00000.gz\t${end - length}\t${length}\t${block}\n`;
+  });
+  const folder = join(root, "cc-index/collections", crawlId, "indexes");
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, "cdx-00000.gz"), Buffer.concat(blocks));
+  writeFileSync(join(folder, "cluster.idx"), cluster.join(""));
+}
 
 export async function measureInputs(bench: Bench): Promise<void> {
   const row = table("Input", "Size", "Time", "Ten times the size", "Growth");
@@ -80,6 +112,13 @@ export async function measureInputs(bench: Bench): Promise<void> {
       command: crawl(await serveFiles((origin) => ({ "/sitemap.xml": sitemap(origin) })), "--sitemaps"),
       lines: urls + 1,
     };
+  });
+  await time("index-files", 120_000, "rows, listed", async (rows) => {
+    const crawlId = "CC-MAIN-2025-33";
+    writeIndexFiles(bench.root, crawlId, rows);
+    const servers = ["--index-server", bench.nginx.origin, "--data-server", bench.nginx.origin, "--delay", "0"];
+    const flags = ["--crawl", crawlId, "--index", "files", "--list", "--quiet"];
+    return { command: dragline("commoncrawl", "site.test", ...servers, ...flags), lines: rows };
   });
   await time("robots", 1500, "wildcard rules, 5,000 pages", async (rules) => {
     const robots = `User-agent: *\n${range(rules)

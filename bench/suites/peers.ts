@@ -1,5 +1,6 @@
 // Dragline beside other programs, and beside its own plain crawl.
 import { existsSync } from "node:fs";
+import { get } from "node:http";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import {
@@ -14,6 +15,7 @@ import {
   table,
   times,
 } from "../measure.ts";
+import { freePort } from "../servers.ts";
 import { NEWS_PAGES, newsPath, SHOP_PAGES, shopPath } from "../sites.ts";
 
 const FIELDS = ["--field", "name=title", "--field", "h1[]=h1", "--field", "p[]=article p"];
@@ -21,6 +23,24 @@ const FIELDS = ["--field", "name=title", "--field", "h1[]=h1", "--field", "p[]=a
 interface Site {
   url: string;
   pages: number;
+}
+
+/** Reads the events of each dashboard that comes up, as an open page does. Stopping it returns the bytes read. */
+function watchDashboard(port: number): () => number {
+  let bytes = 0;
+  let timer: NodeJS.Timeout;
+  const connect = (): void => {
+    get(`http://127.0.0.1:${port}/events`, (events) =>
+      events.on("data", (chunk: Buffer) => (bytes += chunk.length)).on("error", () => {}),
+    )
+      .on("error", () => {})
+      .on("close", () => (timer = setTimeout(connect, 100)));
+  };
+  connect();
+  return () => {
+    clearTimeout(timer);
+    return bytes;
+  };
 }
 
 export async function comparePeers(bench: Bench): Promise<void> {
@@ -65,7 +85,12 @@ export async function comparePeers(bench: Bench): Promise<void> {
     script("undici", { ...shop, pages: 1 }),
   );
   await compare("news-warc", ours(news, "--warc", "news.warc.gz"), "our plain crawl", ours(news));
-  await compare("news-ui", ours(news, "--ui"), "our plain crawl", ours(news));
+  if (bench.wants("news-ui")) {
+    const port = await freePort();
+    const stopWatching = watchDashboard(port);
+    await compare("news-ui", ours(news, "--ui", "--ui-port", String(port)), "our plain crawl", ours(news));
+    if (stopWatching() === 0) throw new Error("the dashboard sent nothing");
+  }
   await compare("shop-db", ours(shop, "-o", "shop.db"), "our plain crawl", ours(shop));
 
   if (bench.wants("news-replay")) {
