@@ -25,20 +25,15 @@ export class Admission {
     for (const url of links ?? []) this.#admit(childOf(parent, url));
     for (const { url, init } of visits ?? []) this.#admit(childOf(parent, url, undefined, init));
     for (const url of assets ?? []) this.#admit(childOf(parent, url, settings.assets ? "asset" : "check"));
-    for (const url of sitemaps ?? []) this.#admitSitemap(parent, url, parent.url, Number(parent.init?.data) + 1);
+    for (const url of sitemaps ?? []) this.#admitSitemap(parent, url, Number(parent.init?.data) + 1);
   }
 
-  /** Queues the sitemaps that a seed's robots.txt lists, or else the usual one. */
-  admitSitemaps(seed: Task, listed: string[]): void {
-    const robotsUrl = `${originOf(seed.url)}/robots.txt`;
-    for (const href of listed.length > 0 ? listed : ["/sitemap.xml"]) {
-      const url = resolveUrl(href, robotsUrl);
-      if (url) this.#admitSitemap(seed, url, robotsUrl, 0);
-    }
+  admitSitemapsOf(seed: Task): void {
+    for (const url of seed.sitemaps ?? []) this.#admitSitemap(seed, url, 0);
   }
 
   /** A sitemap stays at its seed's depth, so that its entries are one link away. */
-  #admitSitemap({ depth, site }: Task, url: string, referrer: string, nesting: number): void {
+  #admitSitemap({ depth, site, url: referrer }: Task, url: string, nesting: number): void {
     const task: Task = { url, depth, site, referrer, role: "sitemap", init: { data: nesting } };
     if (nesting > MAX_SITEMAP_NESTING) this.#run.tally.skip(task, "trap");
     else this.#admit(task);
@@ -52,6 +47,13 @@ export class Admission {
     else if (ignoresSeen(task)) this.#frontier.addWithCommit(task);
     else this.#frontier.add(task);
   }
+}
+
+/** Adds to a seed's sitemaps those that its robots.txt lists, or else the usual one. */
+export function withSitemaps(seed: Task, listed: string[]): Task {
+  const root = `${originOf(seed.url)}/`;
+  const urls = (listed.length > 0 ? listed : ["/sitemap.xml"]).flatMap((href) => resolveUrl(href, root) ?? []);
+  return { ...seed, sitemaps: [...new Set([...(seed.sitemaps ?? []), ...urls])] };
 }
 
 function childOf(parent: Task, url: string, role?: Role, init?: StoredInit): Task {

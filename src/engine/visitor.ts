@@ -6,7 +6,7 @@ import type { Result } from "../model/output.ts";
 import { isSeed, requestKey, seenKey, type Task } from "../model/request.ts";
 import { backoffMs } from "../model/retry.ts";
 import type { Finished } from "../model/store.ts";
-import { Admission } from "./admission.ts";
+import { Admission, withSitemaps } from "./admission.ts";
 import { type Attempt, attempt, finalAttempt } from "./attempt.ts";
 import type { Committer } from "./committer.ts";
 import type { Dispatcher } from "./dispatcher.ts";
@@ -75,7 +75,7 @@ export class Visitor implements JobRunner {
     const { settings } = this.#run;
     if (this.#parts.dispatcher.isStopped) return;
     if (settings.sitemaps && isSeed(task))
-      this.#admission.admitSitemaps(task, robots?.kind === "rules" ? robots.file.sitemaps : []);
+      job.task = withSitemaps(task, robots?.kind === "rules" ? robots.file.sitemaps : []);
 
     if (!robots || settings.ignoreRobots) this.#enqueue(job);
     else if (robots.kind === "private") this.#skip(job, "private-address", robots.address);
@@ -171,7 +171,7 @@ export class Visitor implements JobRunner {
 
     // Another process may hold the other host, so the hop goes there through the store.
     this.#parts.frontier.addWithCommit(hop);
-    this.#finish(job, { task: hop });
+    this.#close(job, { task: hop });
     void this.#parts.committer.commitNow();
   }
 
@@ -216,7 +216,13 @@ export class Visitor implements JobRunner {
     this.#finish(job, { task: job.task }, { isSkipped: !job.task.redirects, isFailed });
   }
 
-  #finish(
+  /** The request has ended, wherever its redirects led. */
+  #finish(job: Job, result: Result, finished?: Partial<Finished>): void {
+    if (job.task.sitemaps) this.#admission.admitSitemapsOf(job.task);
+    this.#close(job, result, finished);
+  }
+
+  #close(
     job: Job,
     result: Result,
     { isPage = false, isSkipped = false, isFailed = false, claimed }: Partial<Finished> = {},

@@ -63,6 +63,8 @@ export type Task = {
   init?: StoredInit;
   /** The hops that led here. */
   redirects?: Redirect[];
+  /** Of a seed: the sitemaps of the origins that it has passed. They wait until its redirects have settled the scope. */
+  sitemaps?: string[];
 };
 
 /** What tells requests apart: the method, the URL and the body. */

@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { crawled } from "../support/run.ts";
-import { respond, serve, typed } from "../support/site.ts";
+import { redirect, respond, serve, slowly, typed } from "../support/site.ts";
 
 const list = (tag, urls) => `<set>${urls.map((url) => `<${tag}><loc>${url}</loc></${tag}>`).join("")}</set>`;
 
@@ -28,4 +28,22 @@ test("falls back on /sitemap.xml, which is no page and may pass the size limit",
   routes["/sitemap.xml"] = typed("text/xml", list("url", [`${site.origin}/a`]) + " ".repeat(5000));
   expect((await crawled(site.origin)).paths).toEqual(["/"]);
   expect((await crawled(site.origin, { sitemaps: true, maxSizeBytes: 1000, maxPages: 2 })).paths).toEqual(["/", "/a"]);
+});
+
+test("entries are judged by the scope where the seed lands, however slowly it gets there", async () => {
+  const routes = { "/": slowly(200, ""), "/a": "", "/b": "" };
+  const moved = await serve(routes, { host: "127.0.0.2" });
+  routes["/sitemap.xml"] = list("url", [`${moved.origin}/a`]);
+  const site = await serve({ "/": redirect(moved.origin), "/sitemap.xml": list("url", [`${moved.origin}/b`]) });
+  expect((await crawled(site.origin, { sitemaps: true, allowPrivate: true })).paths).toEqual(["/", "/a", "/b"]);
+});
+
+test("a seed that proves to be a folder keeps the entries outside it out of scope", async () => {
+  const routes = { "/docs": redirect("/docs/"), "/docs/": slowly(200, ""), "/docs/a": "", "/blog": "" };
+  const site = await serve(routes);
+  routes["/sitemap.xml"] = list("url", [`${site.origin}/docs/a`, `${site.origin}/blog`]);
+  expect((await crawled(`${site.origin}/docs`, { sitemaps: true, scope: "path" })).paths).toEqual([
+    "/docs/",
+    "/docs/a",
+  ]);
 });
