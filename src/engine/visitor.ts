@@ -11,7 +11,8 @@ import { type Attempt, attempt, finalAttempt } from "./attempt.ts";
 import type { Committer } from "./committer.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import type { Frontier } from "./frontier.ts";
-import type { Job, JobRunner } from "./job.ts";
+import type { Host } from "./host.ts";
+import { Job, type JobRunner } from "./job.ts";
 import { nextHop } from "./redirect.ts";
 import type { Rendering } from "./rendering.ts";
 import { type Robots, type RobotsGate, unreadableRobots } from "./robots-gate.ts";
@@ -54,7 +55,11 @@ export class Visitor implements JobRunner {
 
   /** Queues a job for a slot, once its origin's robots.txt allows it. */
   accept(job: Job): void {
-    const { settings } = this.#run;
+    const { settings, sites } = this.#run;
+    if (sites.isFull(job.task.site)) {
+      this.#skip(job, "limit");
+      return;
+    }
     const needsRobots = !settings.ignoreRobots || (settings.sitemaps && isSeed(job.task));
     const origin = originOf(job.task.url);
     const robots = needsRobots ? this.#parts.robots.known(origin) : undefined;
@@ -98,7 +103,7 @@ export class Visitor implements JobRunner {
       this.#leave(job);
       return false;
     }
-    if (job.isReserved || job.task.role === "sitemap") return true;
+    if (job.isReserved || (job.task.role === "sitemap" && !this.#run.sites.isFull(job.task.site))) return true;
     if (this.#wasReachedByRedirect(job.task)) {
       this.#finish(job, { task: job.task });
       return false;
@@ -197,6 +202,15 @@ export class Visitor implements JobRunner {
     const isPage = countOutcome(run, task.site, outcome);
     const result = { task, outcome, timings: reply.timings, spool: reply.spool };
     this.#finish(job, result, { isPage, isFailed, claimed: isFirst ? key : undefined });
+    if (isPage && run.sites.isFull(task.site)) this.#skipQueued(job.turn.host, task.site);
+  }
+
+  /** A full site's jobs leave the queue now, or they would sit out the host's delay only to be skipped. */
+  #skipQueued({ queue }: Host, site: string): void {
+    for (const ticket of queue.take()) {
+      if (ticket instanceof Job && ticket.task.site === site) this.#skip(ticket, "limit");
+      else queue.push(ticket);
+    }
   }
 
   #land(task: Task): void {

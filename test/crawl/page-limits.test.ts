@@ -56,3 +56,24 @@ test("a page counts toward the site that it descends from", async () => {
     4,
   );
 });
+
+test.each([1, 2])("a site that has its %i pages does not sit out the host's pause", async (maxPagesPerSite) => {
+  const site = await serve(fanOut(() => respond(429, { "retry-after": "600" })));
+  const options = { maxPagesPerSite, retries: 0, ignoreRobots: true, hostConcurrency: 1 };
+  const { summary } = await crawled(site.origin, { ...options, delayMs: maxPagesPerSite === 1 ? 600_000 : 0 });
+  expect([summary.done, summary.skips]).toEqual([maxPagesPerSite, { limit: 41 - maxPagesPerSite }]);
+});
+
+test("a full site's other hosts are not even asked for robots.txt", async () => {
+  const other = await serve({}, { host: "127.0.0.2" });
+  const site = await serve({ "/": anchors(other.origin) });
+  const { summary } = await crawled(site.origin, { maxPagesPerSite: 1, scope: "any", allowPrivate: true });
+  expect([summary.skips, other.hits]).toEqual([{ limit: 1 }, []]);
+});
+
+test("a full site's sitemaps are not read", async () => {
+  const index = numberedPaths(50).map((path) => `<sitemap><loc>${path}</loc></sitemap>`);
+  const site = await serve({ "/": anchors("/a"), "/a": "", "/sitemap.xml": index.join("") });
+  await crawled(site.origin, { maxPagesPerSite: 2, sitemaps: true, hostConcurrency: 1 });
+  expect(site.paths().filter((path) => /\d/.test(path))).toEqual([]);
+});
