@@ -10,6 +10,7 @@ const ERASE_LINE = "\r\x1b[K";
 /** Standard error: lines that stay, and on a terminal a progress line below them. */
 export class Terminal {
   #timer: NodeJS.Timeout | undefined;
+  #progress = "";
   #isProgressShown = false;
   readonly #samples: Status[] = [];
 
@@ -25,19 +26,28 @@ export class Terminal {
       if (!status) return;
       if (this.#samples.push(status) > RATE_SAMPLES) this.#samples.shift();
       const line = [printable(lead?.() ?? ""), progressLine(status, this.#samples[0])].filter(Boolean).join("; ");
-      process.stderr.write(ERASE_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
-      this.#isProgressShown = true;
+      this.#progress = line.slice(0, (process.stderr.columns || 80) - 1);
+      this.#drawProgress();
     }, REDRAW_MS).unref();
   }
 
-  /** It comes back at the next redraw. */
+  readonly #drawProgress = (): void => {
+    if (!this.#progress) return;
+    process.stderr.write(ERASE_LINE + this.#progress);
+    this.#isProgressShown = true;
+  };
+
+  /** Makes way for the lines that the caller is about to write. It comes back below them. */
   eraseProgress(): void {
-    if (this.#isProgressShown) process.stderr.write(ERASE_LINE);
+    if (!this.#isProgressShown) return;
+    process.stderr.write(ERASE_LINE);
     this.#isProgressShown = false;
+    queueMicrotask(this.#drawProgress);
   }
 
   endProgress(): void {
     clearInterval(this.#timer);
+    this.#progress = "";
     this.eraseProgress();
   }
 }

@@ -33,3 +33,22 @@ test("a terminal gets a live line, which is erased before the summary", async ()
   expect(stderr.split("\r\x1b[K").at(-1)).toMatch(/3 pages.*\nFailed: 1 http-status\.\n$/);
   expect(stderr.split("\r\x1b[K").at(-1)).not.toContain("pages/s");
 });
+
+test("the line comes straight back below each URL that is printed", async () => {
+  const held = [];
+  const hold = (_request, response) => held.push(response);
+  const site = await serve(withHome({ "/a": hold, "/b": hold }));
+  // With the redraws ended, only the printing can bring the line back.
+  const setUp = `process.stderr.isTTY = process.stdout.isTTY = true;
+    const { setInterval } = globalThis;
+    globalThis.setInterval = (draw, ms) => setInterval(() => frozen || draw(), ms);
+    let frozen = false;
+    process.on("SIGUSR2", () => { frozen = true; console.log("frozen"); });`;
+  const args = ["--import", `data:text/javascript,${encodeURIComponent(setUp)}`, CLI, "crawl", site.origin];
+  const { child, output } = startNode(args, { shell: "exec 2>&1" });
+  await until(() => held.length === 2 && output.stdout.includes("queued"));
+  child.kill("SIGUSR2");
+  await until(() => output.stdout.includes("frozen"));
+  held[0].end();
+  await expect.poll(() => output.stdout).toMatch(/\/[ab]\n\r.\[K\d done, \d queued[^\r]*$/);
+});
