@@ -1,6 +1,8 @@
 import { originOf, resolveUrl } from "../formats/url.ts";
+import type { SkipReason } from "../model/errors.ts";
+import { RecentFingerprints } from "../model/fingerprints.ts";
 import type { Outcome } from "../model/outcome.ts";
-import { ignoresSeen, type Role, type StoredInit, type Task } from "../model/request.ts";
+import { ignoresSeen, type Role, type StoredInit, seenKey, type Task } from "../model/request.ts";
 import type { Frontier } from "./frontier.ts";
 import type { Run } from "./run.ts";
 import type { Scope } from "./scope.ts";
@@ -13,11 +15,23 @@ export class Admission {
   readonly #run: Run;
   readonly #scope: Scope;
   readonly #frontier: Frontier;
+  /** A refused link is no skip if its URL came in before, as the seed did when the last level links back to it. */
+  readonly #met: RecentFingerprints | undefined;
 
   constructor(run: Run, scope: Scope, frontier: Frontier) {
     this.#run = run;
     this.#scope = scope;
     this.#frontier = frontier;
+    const { maxDepth, maxPagesPerSite, include, exclude } = run.settings;
+    if (maxDepth !== undefined || maxPagesPerSite !== undefined || include.length + exclude.length > 0)
+      this.#met = new RecentFingerprints(18);
+  }
+
+  /** Why a seed or a redirect's target may not be fetched, if it may not. */
+  refusalOf(task: Task): SkipReason | undefined {
+    const reason = this.#scope.refusalOf(task);
+    if (!reason) this.#met?.addText(seenKey(task));
+    return reason;
   }
 
   admitAll(parent: Task, { links, visits, assets, sitemaps }: Outcome): void {
@@ -42,10 +56,11 @@ export class Admission {
   #admit(task: Task): void {
     const { sites, tally, settings } = this.#run;
     const reason = this.#scope.refusalOf(task) ?? (sites.isFull(task.site) ? "limit" : undefined);
+    const isNew = this.#met?.addText(seenKey(task)) ?? true;
     if (reason === "scope" && settings.checkLinks && !task.init) this.#admit({ ...task, role: "check" });
-    else if (reason) tally.skip(task, reason);
-    else if (ignoresSeen(task)) this.#frontier.addWithCommit(task);
-    else this.#frontier.add(task);
+    else if (!reason && ignoresSeen(task)) this.#frontier.addWithCommit(task);
+    else if (!reason) this.#frontier.add(task);
+    else if (isNew || ignoresSeen(task)) tally.skip(task, reason);
   }
 }
 

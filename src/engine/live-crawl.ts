@@ -3,6 +3,7 @@ import type { Fetcher, HostMemory } from "../model/fetcher.ts";
 import type { HostStatus } from "../model/progress.ts";
 import type { Task } from "../model/request.ts";
 import type { Supply } from "../model/store.ts";
+import { Admission } from "./admission.ts";
 import { Committer, type Marks } from "./committer.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Frontier } from "./frontier.ts";
@@ -31,6 +32,7 @@ export class LiveCrawl {
   readonly #robots: RobotsGate;
   readonly #rendering: Rendering | undefined;
   readonly #frontier: Frontier;
+  readonly #admission: Admission;
   readonly #committer: Committer;
   readonly #visitor: Visitor;
   readonly #restoredSites = new Set<string>();
@@ -60,8 +62,10 @@ export class LiveCrawl {
       onSupply: (supply) => this.#onSupply(supply),
       onError: run.fail,
     });
+    this.#admission = new Admission(run, this.#scope, this.#frontier);
     this.#visitor = new Visitor(run, {
       scope: this.#scope,
+      admission: this.#admission,
       robots: this.#robots,
       frontier: this.#frontier,
       dispatcher: this.#dispatcher,
@@ -103,7 +107,7 @@ export class LiveCrawl {
     for (const { url } of seeds) this.#scope.addSeed(url);
     for (let from = 0; from < seeds.length; from += SEEDS_PER_BATCH) {
       const batch = seeds.slice(from, from + SEEDS_PER_BATCH).filter((seed) => {
-        const reason = this.#scope.refusalOf(seed);
+        const reason = this.#admission.refusalOf(seed);
         if (reason) tally.skip(seed, reason);
         return !reason && !(isResumed && seed.init?.revisit);
       });

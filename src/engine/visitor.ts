@@ -6,7 +6,7 @@ import type { Result } from "../model/output.ts";
 import { isSeed, requestKey, seenKey, type Task } from "../model/request.ts";
 import { backoffMs } from "../model/retry.ts";
 import type { Finished } from "../model/store.ts";
-import { Admission, withSitemaps } from "./admission.ts";
+import { type Admission, withSitemaps } from "./admission.ts";
 import { type Attempt, attempt, finalAttempt } from "./attempt.ts";
 import type { Committer } from "./committer.ts";
 import type { Dispatcher } from "./dispatcher.ts";
@@ -22,6 +22,7 @@ import { WaitingRoom } from "./waiting-room.ts";
 
 export interface VisitorParts {
   scope: Scope;
+  admission: Admission;
   robots: RobotsGate;
   frontier: Frontier;
   dispatcher: Dispatcher;
@@ -41,14 +42,12 @@ export class Visitor implements JobRunner {
   active = 0;
   readonly #run: Run;
   readonly #parts: VisitorParts;
-  readonly #admission: Admission;
   readonly #waitingRoom: WaitingRoom;
   readonly #keepsExchanges: boolean;
 
   constructor(run: Run, parts: VisitorParts) {
     this.#run = run;
     this.#parts = parts;
-    this.#admission = new Admission(run, parts.scope, parts.frontier);
     this.#waitingRoom = new WaitingRoom(run.sites, (job) => parts.dispatcher.enqueue(job.turn.host, job, true));
     this.#keepsExchanges = run.outputs.some((output) => output.needsExchanges);
   }
@@ -57,7 +56,7 @@ export class Visitor implements JobRunner {
   accept(job: Job): void {
     const { settings, sites } = this.#run;
     if (sites.isFull(job.task.site)) {
-      this.#skip(job, "limit");
+      this.#turnAway(job);
       return;
     }
     const needsRobots = !settings.ignoreRobots || (settings.sitemaps && isSeed(job.task));
@@ -166,7 +165,7 @@ export class Visitor implements JobRunner {
     if ("code" in hop) return this.#deliver(job, finalAttempt(job, { ...reply, failure: hop }));
     this.#keepExchange(job, reply);
     job.task = hop;
-    const reason = this.#parts.scope.refusalOf(hop);
+    const reason = this.#parts.admission.refusalOf(hop);
     if (reason) return this.#skip(job, reason);
     if (!isAlwaysDelivered(hop) && hop.role !== "sitemap" && (await this.#run.store.isClaimed(requestKey(hop)))) {
       this.#land(hop);
@@ -192,7 +191,7 @@ export class Visitor implements JobRunner {
     const outcome = await run.processor.process(response);
     if (run.aborted.aborted) return;
     run.debug?.replay(outcome);
-    this.#admission.admitAll(task, outcome);
+    this.#parts.admission.admitAll(task, outcome);
     this.#keepExchange(job, reply);
     const isFailed = outcome.record.error !== undefined;
     if (task.role === "sitemap") {
@@ -208,9 +207,15 @@ export class Visitor implements JobRunner {
   /** A full site's jobs leave the queue now, or they would sit out the host's delay only to be skipped. */
   #skipQueued({ queue }: Host, site: string): void {
     for (const ticket of queue.take()) {
-      if (ticket instanceof Job && ticket.task.site === site) this.#skip(ticket, "limit");
+      if (ticket instanceof Job && ticket.task.site === site) this.#turnAway(ticket);
       else queue.push(ticket);
     }
+  }
+
+  /** The job's site is full. That is no skip if a redirect has brought its page already. */
+  #turnAway(job: Job): void {
+    if (this.#wasReachedByRedirect(job.task)) this.#finish(job, { task: job.task });
+    else this.#skip(job, "limit");
   }
 
   #land(task: Task): void {
@@ -232,7 +237,7 @@ export class Visitor implements JobRunner {
 
   /** The request has ended, wherever its redirects led. */
   #finish(job: Job, result: Result, finished?: Partial<Finished>): void {
-    if (job.task.sitemaps) this.#admission.admitSitemapsOf(job.task);
+    if (job.task.sitemaps) this.#parts.admission.admitSitemapsOf(job.task);
     this.#close(job, result, finished);
   }
 

@@ -90,3 +90,14 @@ test("a link under 20,000 elements is followed, and the page's text is read", as
   expect(pages["/"].text).toContain("deep");
   expect(pathOf(pages["/"].a)).toBe("/a");
 });
+
+test.each([
+  [{ maxDepth: 1 }, { depth: 1 }],
+  [{ include: "/(a|old|new)$" }, { filter: 1 }],
+  [{ maxPagesPerSite: 3, hostConcurrency: 1 }, { limit: 1 }],
+])("with %j, a link to a page that is fetched is no skip", async (options, skips) => {
+  const menu = anchors("/", "/a", "/old");
+  const site = await serve({ "/": menu, "/a": menu, "/old": redirect("/new"), "/new": menu + anchors("/new", "/far") });
+  const { paths, summary } = await crawled(site.origin, options);
+  expect([paths, summary.skips]).toEqual([["/", "/a", "/new"], skips]);
+});
