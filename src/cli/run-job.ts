@@ -8,6 +8,9 @@ import { flagOf } from "./flags.ts";
 import { brokenLinkLines, exitStatusOf, summaryLines } from "./summary.ts";
 import type { Terminal } from "./terminal.ts";
 
+/** One Ctrl-C can arrive twice: from the terminal, and passed on by a parent such as npx. */
+const SIGNAL_ECHO_MS = 150;
+
 /** What a command may add to its job. `progressLine` goes before the counts, and `unit` is what they count. */
 export type JobExtras = Partial<Pick<JobParts, "rows" | "hooks">> & { progressLine?(): string; unit?: "row" };
 
@@ -29,14 +32,7 @@ export async function runJob(
     beforePrinting: () => process.stdout.isTTY && terminal.eraseProgress(),
     ...parts,
   });
-  let isInterrupted = false;
-  const interrupt = (): void => {
-    if (isInterrupted) process.exit(130);
-    isInterrupted = true;
-    terminal.print("Finishing the requests in flight. Press Ctrl-C again to exit at once.");
-    job.stop();
-  };
-  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+  stopOnSignals(job, terminal);
   if (!options.quiet && !options.debug) terminal.showProgress(() => job.status(), progressLine);
 
   const summary = await job.run(input).finally(() => terminal.endProgress());
@@ -49,6 +45,23 @@ export async function runJob(
   ])
     terminal.print(line);
   return exitStatusOf(summary, isLive);
+}
+
+function stopOnSignals(job: Job, terminal: Terminal): void {
+  let echoes: NodeJS.Timeout | undefined;
+  let exitsAtOnce = false;
+  const interrupt = (): void => {
+    if (exitsAtOnce) {
+      terminal.endProgress();
+      process.exit(130);
+    }
+    job.stop();
+    echoes ??= setTimeout(() => {
+      exitsAtOnce = true;
+      terminal.print("Finishing the requests in flight. Press Ctrl-C again to exit at once.");
+    }, SIGNAL_ECHO_MS);
+  };
+  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
 }
 
 /** Failures go to stderr unless they are records on stdout or in a file, or the debug log has them. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { dragline, sortedPaths, startDragline, until } from "../support/run.ts";
+import { CLI, dragline, sortedPaths, startDragline, startNode, until } from "../support/run.ts";
 import { anchors, answer, binaryTree, numberedPaths, readLines, scratchFolder, serve } from "../support/site.ts";
 
 /** Presses Ctrl-C while two of ten requests are in flight. */
@@ -55,4 +55,16 @@ test("a worker thread that dies fails its own page, and the rest goes on", async
   );
   expect(run).toMatchObject({ status: 1, stderr: expect.stringMatching(/\/20.*thread.*died/) });
   expect(site.paths()).toHaveLength(30);
+});
+
+test("one Ctrl-C that a parent process passes on as well is not taken for two", async () => {
+  const held = [];
+  const site = await serve((_request, response) => held.push(response));
+  const echo = `process.once("SIGINT", () => process.kill(process.pid, "SIGINT"))`;
+  const run = startNode(["--import", `data:text/javascript,${echo}`, CLI, "crawl", site.origin, "--ignore-robots"]);
+  await until(() => held.length === 1);
+  run.child.kill("SIGINT");
+  await until(() => run.output.stderr.includes("Ctrl-C again"));
+  held[0].end();
+  expect(await run.done).toMatchObject({ status: 0, lines: [`${site.origin}/`] });
 });
