@@ -62,8 +62,23 @@ function undo(coding: string, bytes: Buffer, maxBytes: number): Buffer {
     });
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
+    const member = codec === GZIP && message === "incorrect header check" && withoutTrailingText(bytes);
+    if (member) return undo(coding, member, maxBytes);
     throw code === "ERR_BUFFER_TOO_LARGE" ? tooLarge(maxBytes) : corrupt(coding, message);
   }
+}
+
+/** Plugins append comments to pages that are already gzipped. Browsers ignore those, but zlib expects another member. */
+function withoutTrailingText(bytes: Buffer): Buffer | undefined {
+  if (!isGzip(bytes)) return undefined;
+  // RFC 1952, section 2.3. zlib has read this member once, so it is whole and within the limit.
+  const flags = bytes[3];
+  let start = flags & 4 ? 12 + bytes.readUInt16LE(10) : 10;
+  for (const textFlag of [8, 16]) if (flags & textFlag) start = bytes.indexOf(0, start) + 1;
+  if (flags & 2) start += 2;
+  const { engine } = zlib.inflateRawSync(bytes.subarray(start), { info: true }) as unknown as { engine: zlib.Zlib };
+  const end = start + engine.bytesWritten + 8;
+  return end < bytes.length && !isGzip(bytes.subarray(end)) ? bytes.subarray(0, end) : undefined;
 }
 
 export function corrupt(coding: string, reason: string): ContentError {
