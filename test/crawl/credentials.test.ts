@@ -68,3 +68,10 @@ test("a followed link has a Referer, which is only the origin across origins", a
   expect(sent(other, "referer")).toEqual([`${site.origin}/`]);
   expect(sent(site, "user-agent")).toEqual([expect.stringMatching(/^dragline\/\d/)]);
 });
+
+test("a cookie's path is compared as it is written, escapes and all", async () => {
+  const headers = { "set-cookie": ["named=1; Path=/caf%C3%A9", "implied=2"] };
+  const site = await serve({ "/caf%C3%A9/": respond(200, headers, anchors("menu", "/other")) });
+  await crawled(`${site.origin}/café/`, { hostConcurrency: 1 });
+  expect(site.pageHits().map((hit) => hit.headers.cookie)).toEqual([undefined, "named=1; implied=2", undefined]);
+});

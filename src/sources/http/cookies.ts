@@ -12,6 +12,9 @@ const MAX_COOKIES_PER_DOMAIN = 180;
 /** With a durable store behind it, the jar lets go of resting hosts once it holds this many domains. */
 const MAX_RESIDENT_DOMAINS = 5000;
 
+/** tough-cookie decodes a URL's path but not a cookie's, so that `Path=/caf%C3%A9` would match nothing. */
+const literally = (url: string): string => url.replaceAll("%", "%25");
+
 /** A crawler's cookies. Loads nothing until the first one is set. */
 export class Cookies implements CookieJar, HostMemory {
   #jar: ToughJar | undefined;
@@ -19,18 +22,18 @@ export class Cookies implements CookieJar, HostMemory {
   readonly #changed = new Set<string>();
 
   get(url: string): string {
-    return this.#jar?.getCookieStringSync(url) ?? "";
+    return this.#jar?.getCookieStringSync(literally(url)) ?? "";
   }
 
   /** The cookies that a script on this page may read. */
   visibleTo(url: string): Cookie[] {
-    return this.#jar?.getCookiesSync(url, { http: false }) ?? [];
+    return this.#jar?.getCookiesSync(literally(url), { http: false }) ?? [];
   }
 
   /** A script can neither set nor replace an HttpOnly cookie. */
   set(url: string, setCookie: string, isFromScript = false): boolean {
     if (setCookie.length > MAX_COOKIE_BYTES) return false;
-    const cookie = this.#openJar().setCookieSync(setCookie, url, { ignoreError: true, http: !isFromScript });
+    const cookie = this.#openJar().setCookieSync(setCookie, literally(url), { ignoreError: true, http: !isFromScript });
     if (!cookie?.domain) return false;
     this.#domains.add(cookie.domain);
     this.#changed.add(cookie.domain);
