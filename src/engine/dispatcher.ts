@@ -1,8 +1,9 @@
-import { retryAfterMs } from "../formats/http-message.ts";
+import { type ResponseHead, retryAfterMs } from "../formats/http-message.ts";
+import { duration } from "../formats/wording.ts";
 import { MAX_TIMER_MS, now } from "../model/clock.ts";
 import type { Fetcher, OutgoingRequest, Reply } from "../model/fetcher.ts";
 import { backoffMs, MAX_PAUSE_MS } from "../model/retry.ts";
-import type { Host, Ticket } from "./host.ts";
+import { type Host, NOTABLE_WAIT_MS, type Ticket } from "./host.ts";
 import type { Scheduler } from "./scheduler.ts";
 
 export type Sender = Pick<Dispatcher, "scheduler" | "enqueue" | "enqueueLater" | "send">;
@@ -14,6 +15,7 @@ export class Dispatcher {
   beforeDispatch: ((time: number) => void) | undefined;
   readonly #fetcher: Fetcher;
   readonly #hasRoom: () => boolean;
+  readonly #warn: (message: string) => void;
   readonly #backoffs = new Set<NodeJS.Timeout>();
   #timer: NodeJS.Timeout | undefined;
   #timerDue = Infinity;
@@ -21,10 +23,11 @@ export class Dispatcher {
   #isStopped = false;
 
   /** Nothing starts while `hasRoom` is false. Call `wake` when it may have changed. */
-  constructor(scheduler: Scheduler, fetcher: Fetcher, hasRoom: () => boolean) {
+  constructor(scheduler: Scheduler, fetcher: Fetcher, hasRoom: () => boolean, warn: (message: string) => void) {
     this.scheduler = scheduler;
     this.#fetcher = fetcher;
     this.#hasRoom = hasRoom;
+    this.#warn = warn;
   }
 
   get isStopped(): boolean {
@@ -82,16 +85,22 @@ export class Dispatcher {
     try {
       const reply = await this.#fetcher.fetch(request);
       const { head } = reply;
-      if (head?.status === 429 || head?.status === 503) {
-        const pauseMs = retryAfterMs(head.headers, Date.now()) ?? backoffMs(retriesMade);
-        host.slowDown(now(), Math.min(pauseMs, MAX_PAUSE_MS));
-      } else if (head) host.noteGoodReply();
+      if (head?.status === 429 || head?.status === 503) this.#pause(host, head, retriesMade);
+      else if (head) host.noteGoodReply();
       // A request that failed to connect counts as a start. One that the cache answered does not.
       if (!head) request.onSent();
       return reply;
     } finally {
       this.giveUp(host, isSent);
     }
+  }
+
+  #pause(host: Host, { status, headers }: ResponseHead, retriesMade: number): void {
+    const time = now();
+    const pauseMs = Math.min(retryAfterMs(headers, Date.now()) ?? backoffMs(retriesMade), MAX_PAUSE_MS);
+    if (pauseMs - Math.max(0, host.pausedUntil - time) >= NOTABLE_WAIT_MS)
+      this.#warn(`${host.name} answered with status ${status}: pausing it for ${duration(pauseMs)}`);
+    host.slowDown(time, pauseMs);
   }
 
   /** Frees a slot. */

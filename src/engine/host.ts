@@ -6,6 +6,9 @@ const REPLIES_PER_RECOVERY_STEP = 10;
 /** Or one line in a robots.txt could stall a crawl for years. */
 const MAX_CRAWL_DELAY_MS = 5 * 60_000;
 
+/** When a host asks for a wait this long the user is told, or the crawl would seem to hang. */
+export const NOTABLE_WAIT_MS = 5000;
+
 /** Something that waits in a host's queue for a slot. */
 export interface Ticket {
   /** Asked when its slot has come. If it says no, it leaves the queue and the slot goes to the next. */
@@ -69,8 +72,12 @@ export class Host {
     this.#notBefore = Math.max(this.#notBefore, time);
   }
 
-  obeyCrawlDelay(delayMs: number): void {
-    this.#crawlDelayMs = Math.max(this.#crawlDelayMs, Math.min(delayMs, MAX_CRAWL_DELAY_MS));
+  /** Returns the gap if this has widened it, and otherwise 0. */
+  obeyCrawlDelay(delayMs: number): number {
+    const gapMs = Math.min(delayMs, MAX_CRAWL_DELAY_MS);
+    if (gapMs <= this.#crawlDelayMs) return 0;
+    this.#crawlDelayMs = gapMs;
+    return gapMs > this.#pace.delayMs ? gapMs : 0;
   }
 
   /** The host has said that it is overloaded. Replies that were already on their way do not halve the limit again. */

@@ -52,7 +52,7 @@ export class LiveCrawl {
     this.#run = run;
     this.#memory = memory;
     this.#scope = new Scope(settings);
-    this.#dispatcher = new Dispatcher(scheduler, fetcher, hasRoom);
+    this.#dispatcher = new Dispatcher(scheduler, fetcher, hasRoom, run.warn);
     this.#robots = new RobotsGate(this.#dispatcher, store, settings);
     this.#rendering = renderer && new Rendering(renderer, run, this.#scope, this.#robots, this.#dispatcher);
     this.#committer = new Committer(run.outputs, store.isDurable, () => this.#checkpoint(), run.fail);

@@ -1,5 +1,6 @@
 import { isHtmlType, mediaTypeOf } from "../formats/media-type.ts";
 import { hostnameOf, originOf, pathOf } from "../formats/url.ts";
+import { duration } from "../formats/wording.ts";
 import type { SkipReason } from "../model/errors.ts";
 import type { Reply } from "../model/fetcher.ts";
 import type { Result } from "../model/output.ts";
@@ -11,7 +12,7 @@ import { type Attempt, attempt, finalAttempt } from "./attempt.ts";
 import type { Committer } from "./committer.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import type { Frontier } from "./frontier.ts";
-import type { Host } from "./host.ts";
+import { type Host, NOTABLE_WAIT_MS } from "./host.ts";
 import { Job, type JobRunner } from "./job.ts";
 import { nextHop } from "./redirect.ts";
 import type { Rendering } from "./rendering.ts";
@@ -84,7 +85,10 @@ export class Visitor implements JobRunner {
     if (!robots || settings.ignoreRobots) this.#enqueue(job);
     else if (robots.kind === "private") this.#skip(job, "private-address", robots.address);
     else if (robots.kind === "rules") {
-      job.turn.host.obeyCrawlDelay(robots.file.delayMs);
+      const { host } = job.turn;
+      const gapMs = host.obeyCrawlDelay(robots.file.delayMs);
+      if (gapMs >= NOTABLE_WAIT_MS)
+        this.#run.warn(`${host.name} sets a Crawl-delay: one request every ${duration(gapMs)}`);
       if (robots.allows(pathOf(task.url))) this.#enqueue(job);
       else this.#skip(job, "robots");
     } else if (settings.checkLinks && !isSeed(task) && robots.failure.code !== "http-status") {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { crawled } from "../support/run.ts";
+import { crawled, startDragline, until } from "../support/run.ts";
 import {
   anchors,
   answer,
@@ -120,4 +120,21 @@ test("after a 429 the host gets fewer parallel requests", async () => {
   const site = await serve((request, response) => answer(request.url === "/" ? home : meter.route, request, response));
   expect((await crawled(site.origin, { ignoreRobots: true })).summary).toMatchObject({ done: 9, failed: 0 });
   expect(meter.peak).toBeLessThan(6);
+});
+
+test.each([
+  ["User-agent: *\nCrawl-delay: 30", "sets a Crawl-delay: one request every 30 s"],
+  ["", "answered with status 429: pausing it for 5 min 0 s"],
+])("a long wait is announced, once: %j", async (robots, message) => {
+  const site = await serve((request, response) =>
+    answer(
+      request.url === "/robots.txt" ? robots : slowly(100, respond(429, { "retry-after": "300" })),
+      request,
+      response,
+    ),
+  );
+  const { child, output, done } = startDragline(["crawl", `${site.origin}/a`, `${site.origin}/b`, "--quiet"]);
+  await until(() => output.stderr !== "");
+  child.kill("SIGINT");
+  expect((await done).stderr.match(/^dragline: .*/gm)).toEqual([`dragline: 127.0.0.1 ${message}`]);
 });
