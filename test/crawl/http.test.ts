@@ -120,3 +120,11 @@ test("a GET on a reused socket that closes is sent again, and that is no retry",
   expect(summary).toMatchObject({ done: 3, failed: 0 });
   expect(site.paths().length).toBeGreaterThan(3);
 });
+
+test.each([
+  ["another protocol's greeting", (request) => request.socket.write("SSH-2.0-test\r\n"), "the reply is not HTTP"],
+  ["half a head", raw(HEAD), "the connection closed in the middle of the headers"],
+  ["nothing", raw(""), "the connection closed with no reply"],
+])("the message says that the server sent %s", async (_name, route, message) => {
+  expect(await recordOf(route, { ignoreRobots: true })).toMatchObject({ error: "network", message });
+});

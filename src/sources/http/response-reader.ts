@@ -9,6 +9,8 @@ import {
 
 const MAX_HEAD_BYTES = 256 * 1024;
 
+const notHttp = (): Error => new Error("the reply is not HTTP");
+
 export interface ResponseListener {
   /** `length` is the body's, if the headers tell it. */
   onHead(head: ResponseHead, length: number | undefined): void;
@@ -66,11 +68,15 @@ export class ResponseReader {
     if ((end < 0 ? all.length : end) > MAX_HEAD_BYTES)
       throw new Error(`the headers are longer than ${MAX_HEAD_BYTES} bytes`);
     this.#partialHead = end < 0 ? Buffer.from(all) : undefined;
-    if (end < 0) return undefined;
+    if (end < 0) {
+      // Another protocol's greeting has no empty line, and waiting for one would last until the timeout.
+      if (!"HTTP/".startsWith(all.toString("latin1", 0, 64).trimStart().slice(0, 5).toUpperCase())) throw notHttp();
+      return undefined;
+    }
 
     const text = all.toString("latin1", 0, end);
     const head = parseResponseHead(text);
-    if (!head && text.trim() !== "") throw new Error("the reply is not HTTP");
+    if (!head && text.trim() !== "") throw notHttp();
     if (head && (head.status >= 200 || head.status === 101)) this.#beginBody(head);
     return all.subarray(end);
   }

@@ -96,11 +96,11 @@ export class Transfer implements ConnectionUser, ResponseListener {
     this.#connection = undefined;
     if (this.#isReused && !this.#reader.hasBytes) this.#owner.resend(this);
     else if (!error && this.#reader.endsAtClose) this.onEnd(false);
-    else
-      this.fail(
-        "network",
-        error?.message ?? `the connection closed ${this.#head ? "in the middle of the body" : "with no reply"}`,
-      );
+    else {
+      const unfinished = this.#head ? "body" : this.#reader.hasBytes && "headers";
+      const when = unfinished ? `in the middle of the ${unfinished}` : "with no reply";
+      this.fail("network", error?.message ?? `the connection closed ${when}`);
+    }
   }
 
   onHead(head: ResponseHead, length: number | undefined): void {
