@@ -6,6 +6,7 @@ import type { Summary } from "../model/progress.ts";
 const REMEDIES: Partial<Record<SkipReason, string>> = {
   scope: "--scope domain or --scope any would follow them",
   filter: "see --include and --exclude",
+  robots: "robots.txt disallows them, or cannot be read",
   "private-address": "--allow-private would let them through",
 };
 
@@ -62,7 +63,8 @@ function explainMeagreResult(
   const remedy = REMEDIES[reason as SkipReason];
   if (reason) return `The page's links were skipped (${reason})${remedy ? `: ${remedy}` : ""}.`;
   if (options.follow) return `No link matched --follow ${options.follow}.`;
-  return `The page has no links to follow.${options.render ? "" : " If scripts add them, try --render or --sitemaps."}`;
+  const untried = (["render", "sitemaps"] as const).filter((flag) => !options[flag]).map((flag) => `--${flag}`);
+  return `The page has no links to follow.${untried.length > 0 ? ` If scripts add them, try ${untried.join(" or ")}.` : ""}`;
 }
 
 export function brokenLinkLines({ brokenLinks }: Summary): string[] {

@@ -21,6 +21,7 @@ test.each([
   ["nothing could be fetched", respond(404), [], 1, /404/],
   ["the page limit was reached", anchors("/a"), ["--max-pages", "1"], 0, /--max-pages/],
   ["there are no links", "", [], 0, /no links.*--render/],
+  ["there are no links and no sitemap", "", ["--sitemaps"], 0, /no links.*try --render\.\n/],
   ["the links are out of scope", anchors("http://other.test/"), [], 0, /scope.*--scope domain/],
   ["--each matches nothing", "", ["--each", ".item", "--field", "name=h2"], 0, /Nothing matched.*\.item/],
 ])("says so when %s", async (_name, home, flags, status, message) => {
