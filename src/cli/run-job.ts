@@ -48,15 +48,17 @@ export async function runJob(
 }
 
 function stopOnSignals(job: Job, terminal: Terminal): void {
-  let echoes: NodeJS.Timeout | undefined;
+  let isInterrupted = false;
   let exitsAtOnce = false;
   const interrupt = (): void => {
     if (exitsAtOnce) {
       terminal.endProgress();
       process.exit(130);
     }
+    if (isInterrupted) return;
+    isInterrupted = true;
     job.stop();
-    echoes ??= setTimeout(() => {
+    setTimeout(() => {
       exitsAtOnce = true;
       terminal.print("Finishing the requests in flight. Press Ctrl-C again to exit at once.");
     }, SIGNAL_ECHO_MS);
