@@ -172,6 +172,24 @@ describeWithChromium("a rendered page's requests", () => {
     expect(site.hits.at(-1).headers.cookie).toMatch(/secret=1.*hidden=1/);
   });
 
+  test("that are still starting when their page is taken cost the jar no cookie", async () => {
+    const busy = (next) =>
+      anchors(next) +
+      scripted(
+        `setInterval(() => { for (let n = 0; n < 8; n++) text("/poll"); }, 1); await sleep(15); document.body.id = "done"`,
+      );
+    const site = await serve({
+      "/": respond(200, { "set-cookie": "session=1" }, busy("/1")),
+      "/1": busy("/2"),
+      "/2": busy("/3"),
+      "/3": busy("/"),
+      "/poll": "",
+    });
+    await rendered(site.origin, { waitFor: "#done" });
+    const pages = site.hits.filter(({ path }) => /^\/\d/.test(path));
+    expect(pages.map(({ headers }) => headers.cookie)).toEqual(["session=1", "session=1", "session=1"]);
+  });
+
   test("stay within the host's concurrency, and fetch a shared script once", async () => {
     const pages = Array.from({ length: 9 }, (_, n) => `/page${n}`);
     let [active, most] = [0, 0];

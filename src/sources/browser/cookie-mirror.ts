@@ -15,24 +15,36 @@ export class CookieMirror {
   readonly #jar: Cookies;
   readonly #context: BrowserContext;
   readonly #url: string;
+  readonly #ended: AbortSignal;
   /** What the tab held when last seen. Any difference is a script's doing. */
   #known = new Map<string, TabCookie>();
   #last: Promise<void> = Promise.resolve();
+  /** The last sync has not begun, so it serves whoever asks now. */
+  #isQueued = false;
 
-  constructor(jar: Cookies, context: BrowserContext, url: string) {
+  /** Once the page has `ended`, its tab is wiped, which must not be taken for a script that removes every cookie. */
+  constructor(jar: Cookies, context: BrowserContext, url: string, ended: AbortSignal) {
     this.#jar = jar;
     this.#context = context;
     this.#url = url;
+    this.#ended = ended;
   }
 
-  /** Takes scripts' changes to the jar, and then the jar's to the tab. */
+  /** Takes scripts' changes to the jar, and then the jar's to the tab. Rejects once the page has ended. */
   sync(): Promise<void> {
-    this.#last = this.#last.then(() => this.#pull()).then(() => this.#push());
+    if (this.#isQueued) return this.#last;
+    this.#isQueued = true;
+    this.#last = this.#last.then(async () => {
+      this.#isQueued = false;
+      await this.#pull();
+      await this.#push();
+    });
     return this.#last;
   }
 
   async #pull(): Promise<void> {
     const held = new Map((await this.#context.cookies()).map((cookie) => [keyOf(cookie), cookie]));
+    this.#ended.throwIfAborted();
     for (const [key, cookie] of this.#known) if (!held.has(key)) this.#store({ ...cookie, expires: 0 });
     for (const [key, cookie] of held) {
       const before = this.#known.get(key);
@@ -81,6 +93,7 @@ export class CookieMirror {
 
   /** The browser refuses some cookies that the jar takes. */
   #put(cookie: TabCookie): Promise<boolean> {
+    this.#ended.throwIfAborted();
     return this.#context.addCookies([cookie]).then(
       () => true,
       () => false,

@@ -43,7 +43,7 @@ export class Tab {
     this.#page = page;
     this.#session = session;
     this.#parts = parts;
-    this.#cookies = new CookieMirror(parts.jar, page.context(), parts.url);
+    this.#cookies = new CookieMirror(parts.jar, page.context(), parts.url, signal);
     const maxBytes = parts.settings.maxBodyBytes;
     this.#traffic = new Traffic(session, { ...parts, cookies: this.#cookies, clock: this.#clock, maxBytes, signal });
   }
