@@ -1,9 +1,11 @@
 import { hostnameOf, originOf, pathOf } from "../formats/url.ts";
+import { number } from "../formats/wording.ts";
 import { now } from "../model/clock.ts";
 import type { SkipReason } from "../model/errors.ts";
 import type { Renderer, Reply, Subrequest } from "../model/fetcher.ts";
+import { RecentFingerprints } from "../model/fingerprints.ts";
 import { isSafeMethod, type Task } from "../model/request.ts";
-import { backoffMs, isWorthRetrying } from "../model/retry.ts";
+import { backoffMs, isWorthRetrying, statusMessage } from "../model/retry.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import { FastLane } from "./fast-lane.ts";
 import type { Host } from "./host.ts";
@@ -12,6 +14,28 @@ import type { Run } from "./run.ts";
 import type { Scope } from "./scope.ts";
 
 type Refusal = [reason: SkipReason, message?: string];
+
+/** Something that a page asked for and did not get. */
+interface Lack {
+  url: string;
+  cause: string;
+  /** Each key is warned of once. */
+  key: string;
+}
+
+const MAX_REQUESTS = 250;
+const TOO_MANY: Refusal = ["limit", `a page may make ${MAX_REQUESTS} requests`];
+
+/** What is refused or held open is so with any query. */
+const lackAtPath = (url: string, cause: string): Lack => ({ url, cause, key: url.split("?", 1)[0] });
+
+function lackOf(url: string, result: Reply | Refusal): Lack | undefined {
+  // What the user has filtered out is not missed.
+  if (Array.isArray(result)) return result[0] === "filter" ? undefined : lackAtPath(url, result.join(": "));
+  const status = result.head?.status ?? 0;
+  const cause = status >= 400 ? statusMessage(status) : result.failure?.message;
+  return cause === undefined ? undefined : { url, cause, key: url };
+}
 
 /** Hands pages to a renderer, and holds the requests that they make to the rules for assets. */
 export class Rendering {
@@ -22,6 +46,7 @@ export class Rendering {
   readonly #scope: Scope;
   readonly #crawlRobots: RobotsGate;
   readonly #lane: FastLane;
+  readonly #warned = new RecentFingerprints(14);
 
   constructor(renderer: Renderer, run: Run, scope: Scope, robots: RobotsGate, dispatcher: Dispatcher) {
     this.#renderer = renderer;
@@ -32,31 +57,51 @@ export class Rendering {
     this.robots = new RobotsGate(this.#lane, run.store, run.settings);
   }
 
-  render(page: Task, reply: Reply): Promise<Reply> {
-    return this.#renderer.render(page.url, reply, async (request) => {
-      const task: Task = {
-        url: request.url,
-        depth: page.depth + 1,
-        site: page.site,
-        referrer: page.url,
-        role: "asset",
-      };
-      const host = this.#lane.scheduler.hold(hostnameOf(task.url));
-      try {
-        const result = (await this.#refusalOf(task, host)) ?? (await this.#send(host, request));
-        if (!Array.isArray(result)) return result;
-        if (!request.signal.aborted) this.#run.tally.skip(task, ...result);
-      } catch (error) {
-        this.#run.fail(error);
-      } finally {
-        this.#lane.scheduler.letGo(host);
-      }
+  async render(page: Task, reply: Reply): Promise<Reply> {
+    const lacks = new Map<Subrequest, Lack>();
+    // With a selector to wait for, a page is complete whatever it is still loading.
+    const needsAnswers = this.#run.settings.waitFor === undefined;
+    let count = 0;
+    const rendered = await this.#renderer.render(page.url, reply, async (request) => {
+      const { url, signal } = request;
+      const task: Task = { url, depth: page.depth + 1, site: page.site, referrer: page.url, role: "asset" };
+      if (needsAnswers) lacks.set(request, lackAtPath(url, "no answer yet, which --wait-for would wait for"));
+      const result = ++count > MAX_REQUESTS ? TOO_MANY : await this.#fetch(task, request);
+      if (!result || signal.aborted) return undefined;
+      const lack = lackOf(url, result);
+      if (lack) lacks.set(request, lack);
+      else lacks.delete(request);
+      if (!Array.isArray(result)) return result;
+      this.#run.tally.skip(task, ...result);
       return undefined;
     });
+    if (!this.#run.aborted.aborted) this.#warnOf(page, [...lacks.values()]);
+    return rendered;
   }
 
   close(): void {
     this.#lane.close();
+  }
+
+  /** Or the page's record would be empty with no word of why. */
+  #warnOf(page: Task, lacks: Lack[]): void {
+    for (const { url, cause } of lacks) this.#run.debug?.event("missing", url, `on ${page.url}: ${cause}`);
+    const [first, ...others] = lacks.filter(({ key }) => this.#warned.addText(key));
+    if (!first) return;
+    const more = others.length > 0 ? ` and ${number(others.length)} more. --debug lists them` : "";
+    this.#run.warn(`rendered ${page.url} without ${first.url} (${first.cause})${more}`);
+  }
+
+  async #fetch(task: Task, request: Subrequest): Promise<Reply | Refusal | undefined> {
+    const host = this.#lane.scheduler.hold(hostnameOf(task.url));
+    try {
+      return (await this.#refusalOf(task, host)) ?? (await this.#send(host, request));
+    } catch (error) {
+      this.#run.fail(error);
+      return undefined;
+    } finally {
+      this.#lane.scheduler.letGo(host);
+    }
   }
 
   async #refusalOf(task: Task, host: Host): Promise<Refusal | undefined> {

@@ -6,6 +6,7 @@ import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { Crawler } from "../../dist/index.js";
 import { describeWithChromium } from "../support/browser.ts";
+import { dragline } from "../support/run.ts";
 import {
   anchors,
   answer,
@@ -18,7 +19,7 @@ import {
   serve,
   typed,
 } from "../support/site.ts";
-import { echo, javascript, rendered, scripted } from "./support.ts";
+import { echo, javascript, never, rendered, scripted } from "./support.ts";
 
 describeWithChromium("a rendered page's requests", () => {
   test("cannot reach a private address by any means", async () => {
@@ -100,6 +101,28 @@ describeWithChromium("a rendered page's requests", () => {
     expect(skips.sort()).toEqual(["filter", "filter", "robots", "robots", "robots"]);
     expect(site.paths().sort()).toEqual(["/", "/big", "/flaky", "/flaky", "/to-cdn", "/to-no"]);
     expect([cdn.paths(), denied.hits]).toEqual([["/yes"], []]);
+  });
+
+  test("that fail, are refused or stay unanswered are named, once each", async () => {
+    const asking = (...urls) => scripted(`for (const url of ${JSON.stringify(urls)}) await text(url)`);
+    const site = await serve({
+      "/robots.txt": typed("text/plain", "User-agent: *\nDisallow: /no"),
+      "/": asking("/fine", "/ads") + anchors("/a"),
+      "/a": asking("/fine", "/error") + anchors("/b"),
+      "/b": asking("/error", "/no?1", "/gone") + anchors("/c"),
+      "/c": asking("/no?2", "/never"),
+      "/fine": "",
+      "/error": respond(500),
+      "/never": never,
+    });
+    const flags = ["--render", "--retries", "0", "--exclude", "/ads", "--timeout", "8s", "--quiet"];
+    const { stderr, lines } = await dragline(["crawl", site.origin, ...flags]);
+    expect(lines).toHaveLength(4);
+    expect(stderr.replaceAll(site.origin, "").trim().split("\n")).toEqual([
+      "dragline: rendered /a without /error (the server answered with status 500)",
+      "dragline: rendered /b without /no?1 (robots) and 1 more. --debug lists them",
+      "dragline: rendered /c without /never (no answer yet, which --wait-for would wait for)",
+    ]);
   });
 
   test("carry the crawl's headers and their own bodies, through its proxy", async () => {

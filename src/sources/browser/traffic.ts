@@ -12,7 +12,6 @@ import type { CookieMirror } from "./cookie-mirror.ts";
 import type { PageClock } from "./page-clock.ts";
 import type { Resource, ResourceCache } from "./resource-cache.ts";
 
-const MAX_REQUESTS = 250;
 /** A page that polls would otherwise keep its clock stopped until it ran out of requests. */
 const MAX_EXCUSED_DATA_REQUESTS = 20;
 /** These add nothing to the tree, or never end. */
@@ -68,7 +67,6 @@ export class Traffic {
   readonly #session: CDPSession;
   readonly #parts: TrafficParts;
   #mainFrameId: string | undefined;
-  #sent = 0;
   #dataRequests = 0;
 
   constructor(session: CDPSession, parts: TrafficParts) {
@@ -133,7 +131,6 @@ export class Traffic {
     request: Pick<Subrequest, "url" | "headers" | "isAnonymous" | "onWait">,
   ): Promise<Resource | undefined> {
     const { send, cookies, maxBytes, signal } = this.#parts;
-    if (++this.#sent > MAX_REQUESTS) return undefined;
     if (!request.isAnonymous) await cookies.sync();
     const reply = await send({
       ...request,
