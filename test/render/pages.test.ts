@@ -26,6 +26,23 @@ describeWithChromium("rendered pages", () => {
     expect(await collect(crawler.stream(site.origin))).toEqual(["Café", "Next"]);
   });
 
+  test("web components give their content, with what is slotted in its place", async () => {
+    const site = await serve({
+      "/": `<x-card>Kettle<i slot=price>9</i></x-card>${scripted(`
+        const define = (name, html) => customElements.define(name, class extends HTMLElement {
+          constructor() { super(); this.attachShadow({ mode: "open" }).innerHTML = html; }
+        });
+        define("x-card", "<style>h2 {}</style><h2><slot></slot> costs <slot name=price>?</slot><slot name=unit>€</slot></h2><x-more></x-more>");
+        await sleep(300);
+        define("x-more", "<a href=/next>More</a>")`)}`,
+      "/next": "<x-card><a></a></x-card>",
+    });
+    const records = await rendered(site.origin, { with: ["text", "html"], waitFor: "x-card a" });
+    expect(Object.keys(records)).toEqual(["/", "/next"]);
+    expect(records["/"].text).toBe("Kettle costs 9€\nMore");
+    expect(records["/"].html).toContain("<x-card><h2>");
+  });
+
   test("waits for requests and short timers, but not for what never ends", async () => {
     const site = await serve({
       ...withHome({

@@ -1,5 +1,6 @@
 // Runs in each page before the page's own scripts.
 import { PROBE_KEY, type Probe, SHORT_TIMER_MS } from "../probe.ts";
+import { flatTree } from "./flat-tree.ts";
 
 const withoutFragment = (url: string): string => url.split("#", 1)[0];
 const pageUrl = withoutFragment(location.href);
@@ -71,7 +72,7 @@ const probe: Probe = {
     return {
       readyState: document.readyState,
       isBusy,
-      isMatched: selector !== null && document.querySelector(selector) !== null,
+      isMatched: selector !== null && Boolean(document.querySelector(selector) ?? flatTree()?.querySelector(selector)),
       departure: destination === undefined ? undefined : destination === pageUrl ? "reload" : "away",
     };
   },
@@ -79,7 +80,7 @@ const probe: Probe = {
     if (!document.documentElement) return "";
     prepareTree();
     const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
-    const html = doctype + document.documentElement.outerHTML;
+    const html = doctype + flatTree()?.outerHTML;
     return html.length > maxLength ? null : html;
   },
 };

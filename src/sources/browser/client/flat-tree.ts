@@ -1,0 +1,24 @@
+/**
+ * The page's tree with each open shadow root in its host, and slotted content in its slot, as a visitor sees it. If there
+ * is any, this is a copy in a document that runs no scripts.
+ */
+export function flatTree(): Element | null {
+  const root = document.documentElement;
+  const hasShadows = [...document.querySelectorAll("*")].some((element) => element.shadowRoot);
+  return hasShadows ? (copyOf(root, document.implementation.createHTMLDocument()) as Element) : root;
+}
+
+function copyOf(node: Node, inert: Document): Node {
+  if (!(node instanceof Element) || node instanceof HTMLTemplateElement) return inert.importNode(node, true);
+  const copy = inert.importNode(node, false);
+  for (const child of childrenOf(node)) copy.appendChild(copyOf(child, inert));
+  return copy;
+}
+
+function childrenOf(element: Element): Node[] {
+  const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  if (slotted.length > 0) return slotted;
+  // Outside its root, a component's style would apply to the whole page.
+  const shadow = [...(element.shadowRoot?.childNodes ?? [])].filter((node) => !(node instanceof HTMLStyleElement));
+  return [...shadow, ...[...element.childNodes].filter((node) => !(node as Element).assignedSlot)];
+}
