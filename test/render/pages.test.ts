@@ -95,7 +95,7 @@ describeWithChromium("rendered pages", () => {
       withHome({
         "/legacy": respond(
           200,
-          { "content-type": "text/html", "content-encoding": "gzip", "x-kept": "yes" },
+          { "content-type": "text/html", "content-encoding": "gzip", "x-kept": "yes", etag: '"1"' },
           gzipSync(legacy),
         ),
         "/untyped": (_request, response) => response.end(scripted("")),
@@ -124,6 +124,8 @@ describeWithChromium("rendered pages", () => {
     });
     const { headers, html, bytes } = records["/legacy"];
     expect([headers["content-encoding"], headers["content-length"]]).toEqual([undefined, String(bytes)]);
+    expect([headers.etag, headers["dragline-rendered"]]).toEqual([undefined, "true"]);
+    expect(records["/plain"].headers).not.toHaveProperty("dragline-rendered");
     expect(html).not.toContain("1252");
     expect(site.paths().filter((path) => path.startsWith("/from"))).toEqual([]);
   });

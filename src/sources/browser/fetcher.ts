@@ -19,7 +19,9 @@ import { type Rendered, Tab } from "./tab.ts";
 const MAX_TABS = Math.min(8, Math.max(4, availableParallelism()));
 /** The header lines that describe the body as it was sent. */
 const BODY_FIELDS =
-  /^(?:content-(?:type|length|encoding|md5|digest)|transfer-encoding)[ \t]*:.*\r?\n(?:[ \t].*\r?\n)*/gim;
+  /^(?:content-(?:type|length|encoding|md5|digest)|(?:repr-)?digest|etag|transfer-encoding)[ \t]*:.*\r?\n(?:[ \t].*\r?\n)*/gim;
+/** So that an archive does not pass our responses off as the server's. */
+const RENDERED_FIELD = "Dragline-Rendered: true";
 
 /** Fetches as its inner fetcher does, and renders pages in Chromium. */
 export class BrowserFetcher implements Fetcher, Renderer {
@@ -112,7 +114,7 @@ export class BrowserFetcher implements Fetcher, Renderer {
   }
 }
 
-const toHead = (lines: string): ResponseHead | undefined => parseResponseHead(`${lines}\r\n\r\n`);
+const toHead = (lines: string): ResponseHead | undefined => parseResponseHead(`${lines}\r\n${RENDERED_FIELD}\r\n\r\n`);
 
 /** A whole 2xx HTML page, labelled with the encoding that it would be read in without a browser. */
 function pageOf({ head, body, failure }: Reply, maxBytes: number): Resource | undefined {
