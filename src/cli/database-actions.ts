@@ -7,6 +7,7 @@ import { cannotWrite, ReaderGone, UsageError } from "../model/errors.ts";
 import { StreamSink } from "../outputs/stream-sink.ts";
 import { analyse } from "../report/analysis.ts";
 import type { Findings, Limits } from "../report/findings.ts";
+import { parseQuery } from "../report/query.ts";
 import { search } from "../report/search.ts";
 import { readSiteDatabase } from "../report/site-database.ts";
 import { hitAsText, type Paint, painter, reportAsText } from "../report/text.ts";
@@ -65,7 +66,8 @@ export async function runSearch(path: string, query: string, flags: SearchFlags,
   await print(
     flags.format === "jsonl" ? toJsonLines(hits).toString() : hits.map((hit) => hitAsText(hit, paint)).join("\n"),
   );
-  if (total === 0) terminal.print("No page matches.");
+  if (total === 0)
+    terminal.print(parseQuery(query) ? "No page matches." : "The query has no word, and punctuation is not indexed.");
   else if (total > hits.length && flags.format === "text")
     terminal.print(`\n${number(hits.length)} of ${plural(total, "page")}. --limit shows more.`);
 }

@@ -17,6 +17,8 @@ Examples:
 
 export function addDatabaseCommands(program: Command, terminal: Terminal): void {
   const actions = (): Promise<typeof import("./database-actions.ts")> => import("./database-actions.ts");
+  // Or a -V in a query would print the version.
+  program.enablePositionalOptions();
   program
     .command("report")
     .description("report on a crawled site: broken links, redirects, duplicates, PageRank")

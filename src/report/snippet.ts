@@ -1,4 +1,4 @@
-import { cutText, WORD_BREAK } from "../formats/search-text.ts";
+import { ADDED_CHARACTERS, cutText, SIGN_MARKS, WORD_BREAK } from "../formats/search-text.ts";
 import { TOKENIZER } from "../system/site-format.ts";
 import type { SqliteFile } from "../system/sqlite-file.ts";
 
@@ -33,7 +33,10 @@ export function snippetOf(file: SqliteFile, pageId: number, expression: string):
 }
 
 function readMarks(marked: string): Snippet {
-  const parts = marked.replaceAll(WORD_BREAK, "").replace(/\s+/g, " ").trim().split(MARK);
+  // The index ends the word C++ before its sign.
+  for (const [sign, added] of Object.entries(SIGN_MARKS)) marked = marked.replaceAll(added + MARK + sign, sign + MARK);
+  for (const added of ADDED_CHARACTERS) marked = marked.replaceAll(added, "");
+  const parts = marked.replace(/\s+/g, " ").trim().split(MARK);
   const highlights: Snippet["highlights"] = [];
   let snippet = "";
   for (const [index, whole] of parts.entries()) {

@@ -1,4 +1,4 @@
-import { WORD_BREAK } from "../formats/search-text.ts";
+import { ADDED_CHARACTERS, SIGN_MARKS } from "../formats/search-text.ts";
 import type { FileFormat } from "./sqlite-file.ts";
 
 // The site database. Users query it themselves, so docs/site-database.md is a promise: a change needs a new version.
@@ -12,7 +12,12 @@ export const RANKS_TABLE = `TABLE ranks (
   inlinks INTEGER NOT NULL
 )`;
 
-export const TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'";
+export const TOKENIZER = `tokenize = 'porter unicode61 remove_diacritics 2 tokenchars ${Object.values(SIGN_MARKS).join("")}'`;
+
+const ORIGINAL_TEXT = ADDED_CHARACTERS.reduce(
+  (sql, added) => `replace(${sql}, char(${added.charCodeAt(0)}), '')`,
+  "text",
+);
 
 export const SITE_SCHEMA = `
 CREATE TABLE crawl (
@@ -72,7 +77,7 @@ CREATE VIEW links AS
   SELECT page_id, pages.url AS source, urls.url AS target, text, is_asset
   FROM page_links JOIN pages ON pages.id = page_id JOIN urls ON urls.id = page_links.url_id;
 CREATE VIEW texts AS
-  SELECT rowid AS page_id, replace(text, char(${WORD_BREAK.charCodeAt(0)}), '') AS text FROM search;
+  SELECT rowid AS page_id, ${ORIGINAL_TEXT} AS text FROM search;
 CREATE VIEW latest_pages AS
   SELECT * FROM pages AS page
   WHERE id = (

@@ -49,6 +49,19 @@ test("ranks by title, nearness and PageRank, and reads phrases, prefixes, accent
   expect(hitAsText(hitsIn(path, "month")[0], painter(true))).toContain("a \x1b[1;33mmonth\x1b[0m.");
 });
 
+test("C, C++ and C# are different words", async () => {
+  const texts = { "/c": "Plain C", "/cpp": "Modern C++17", "/cs": "用C#写", "/editor": "Notepad++ Magic# d\u2062e" };
+  const { path, rows } = await crawlInto(withHome(texts));
+  const found = (typed) => hitsIn(path, typed).map((hit) => hitAsText(hit, painter(false)).trim().split("\n  ")[2]);
+  expect(["c", "c++", "c#", "notepad magic e"].map(found)).toEqual([
+    ["Plain **C**"],
+    ["Modern **C++**17"],
+    ["用**C#**写"],
+    ["**Notepad**++ **Magic**# d**e**"],
+  ]);
+  expect(rows("SELECT text FROM texts").flat()).toEqual(expect.arrayContaining([texts["/cpp"], texts["/cs"]]));
+});
+
 test("a snippet comes from the best passage of a long page, or from its start if only the title matches", async () => {
   const { path } = await crawlInto({ "/": page("Log", `${"hay and straw. ".repeat(20_000)}A needle in hay.`) });
   expect(hitsIn(path, "hay needle")[0].snippet).toMatch(/^….{0,200}A needle/);
@@ -84,7 +97,16 @@ test("the command prints text or JSON lines, up to --limit", async () => {
   expect(text.stdout).toBe(`Languages\n  ${origin}/code\n  We write C++ AND run it with --**max-pages**.\n`);
   const json = await dragline(["search", path, "return", "policy", "--format", "jsonl", "--limit", "2"]);
   expect(json.records().map((hit) => hit.title)).toEqual(["Return policy", "Questions"]);
-  expect(await dragline(["search", path, "?!"])).toMatchObject({ status: 0, stdout: "", stderr: "No page matches.\n" });
+  expect(await dragline(["search", path, "psql", "-V"])).toMatchObject({
+    status: 0,
+    stdout: "",
+    stderr: "No page matches.\n",
+  });
+  expect(await dragline(["search", path, "->>"])).toMatchObject({
+    status: 0,
+    stdout: "",
+    stderr: "The query has no word, and punctuation is not indexed.\n",
+  });
 });
 
 test("terminal escapes in a page stay text", async () => {

@@ -39,7 +39,7 @@ describeWithChromium("rendered pages", () => {
     });
     const records = await rendered(site.origin, { with: ["text", "html"], waitFor: "x-card a" });
     expect(Object.keys(records)).toEqual(["/", "/next"]);
-    expect(records["/"].text).toBe("Kettle costs 9€\nMore");
+    expect(records["/"].text).toBe("Kettle costs 9€\n\nMore");
     expect(records["/"].html).toContain("<x-card><h2>");
   });
 
