@@ -2,7 +2,9 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { open, stat } from "node:fs/promises";
 import { dirname } from "node:path";
-import { cannotWrite, UsageError } from "../model/errors.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { now } from "../model/clock.ts";
+import { cannotWrite, messageOf, UsageError } from "../model/errors.ts";
 import type { Json } from "../model/json.ts";
 import type { Output, Result } from "../model/output.ts";
 import type { Task } from "../model/request.ts";
@@ -11,6 +13,10 @@ import { hasRanks, storeRanks } from "../system/site-graph.ts";
 import { SqliteFile } from "../system/sqlite-file.ts";
 import { checkWritable } from "./append-file.ts";
 import { DatabaseRows, type Extent, type ItemRule } from "./database-rows.ts";
+
+/** Long enough for a user to build an index during a crawl. */
+const MAX_LOCK_WAIT_MS = 2 * 60_000;
+const LOCK_POLL_MS = 50;
 
 /** `crawl` tells this database from another that was since written to the same path. */
 type Mark = { crawl: string; extent: Extent };
@@ -44,14 +50,14 @@ export class DatabaseOutput implements Output {
     await checkWritable(`${this.#path}-wal`);
     if (found && !found.isFile()) throw cannotWrite(this.#path, "a database must be a regular file");
     if (Array.isArray(mark)) this.#heldBack = mark as Task[];
-    if (mark && !Array.isArray(mark)) this.#resume(mark as Mark);
+    if (mark && !Array.isArray(mark)) await this.#resume(mark as Mark);
     else if (found && (await isOtherDatabase(this.#path)))
       throw new UsageError(
         `${this.#path} is a database, but not a Dragline site database: remove it, or give another name`,
       );
   }
 
-  #resume(mark: Mark): void {
+  async #resume(mark: Mark): Promise<void> {
     const refusal = (state: string): UsageError =>
       new UsageError(`cannot resume: ${this.#path} ${state}. Restore it, or start afresh with a new state`);
     if (!existsSync(this.#path)) throw refusal("is missing");
@@ -68,14 +74,15 @@ export class DatabaseOutput implements Output {
       throw file.refusal(error);
     }
     this.#database = { file, rows, mark };
-    if (surplus.some((count) => count > 0)) this.#change(true, () => rows.cutTo(mark.extent));
+    if (surplus.some((count) => count > 0)) await this.#change(true, () => rows.cutTo(mark.extent));
   }
 
   async write(results: readonly Result[], sync: boolean): Promise<Json> {
     const wanted = results.filter(({ outcome, task }) => outcome || task.redirects);
     if (!this.#database && !wanted.some(({ outcome }) => outcome) && existsSync(this.#path)) {
       for (const { task } of wanted) this.#heldBack.push(task);
-    } else if (wanted.length > 0) this.#change(sync, ({ rows }) => rows.add([...this.#takeHeldBack(), ...wanted]));
+    } else if (wanted.length > 0)
+      await this.#change(sync, ({ rows }) => rows.add([...this.#takeHeldBack(), ...wanted]));
     return this.#database?.mark ?? [...this.#heldBack];
   }
 
@@ -86,20 +93,22 @@ export class DatabaseOutput implements Output {
   async close(hasRun: boolean): Promise<void> {
     try {
       if (hasRun && !(this.#database && hasRanks(this.#database.file)))
-        this.#change(true, ({ file }) => storeRanks(file));
+        await this.#change(true, ({ file }) => storeRanks(file));
     } finally {
       if (this.#database) closeAsOneFile(this.#database.file);
     }
   }
 
   /** Runs `work` as one transaction, which also drops the ranks that it would leave out of date. */
-  #change(sync: boolean, work: (database: Database) => void): void {
+  async #change(sync: boolean, work: (database: Database) => void): Promise<void> {
     try {
       this.#database ??= this.#create();
       const { file, rows, mark } = this.#database;
-      if (!this.#isWriting) file.exec("PRAGMA journal_mode = WAL; PRAGMA cache_size = -32000");
+      if (!this.#isWriting)
+        await execOnceUnlocked(file, "PRAGMA busy_timeout = 0; PRAGMA journal_mode = WAL; PRAGMA cache_size = -32000");
       this.#isWriting = true;
-      file.exec(`PRAGMA synchronous = ${sync ? "FULL" : "OFF"}; BEGIN IMMEDIATE; DELETE FROM ranks`);
+      await execOnceUnlocked(file, `PRAGMA synchronous = ${sync ? "FULL" : "OFF"}; BEGIN IMMEDIATE`);
+      file.exec("DELETE FROM ranks");
       work(this.#database);
       file.exec("COMMIT");
       this.#database.mark = { crawl: mark.crawl, extent: rows.extent };
@@ -117,6 +126,17 @@ export class DatabaseOutput implements Output {
     file.create(`${SITE_SCHEMA}; INSERT INTO crawl VALUES ('${crawl}', '${new Date().toISOString()}')`);
     const rows = new DatabaseRows(file, this.#itemRule);
     return { file, rows, mark: { crawl, extent: rows.extent } };
+  }
+}
+
+/** SQLite's own wait would block the thread, and with it the requests in flight. */
+async function execOnceUnlocked(file: SqliteFile, sql: string): Promise<void> {
+  for (const deadline = now() + MAX_LOCK_WAIT_MS; ; await sleep(LOCK_POLL_MS)) {
+    try {
+      return file.exec(sql);
+    } catch (error) {
+      if (!messageOf(error).includes("locked") || now() > deadline) throw error;
+    }
   }
 }
 

@@ -4,7 +4,17 @@ import Database from "libsql";
 import { expect, test } from "vitest";
 import { crawl } from "../../dist/index.js";
 import { collect, dragline, ROOT, startDragline, until } from "../support/run.ts";
-import { anchors, binaryTree, redirect, respond, scratchFolder, sequence, serve } from "../support/site.ts";
+import {
+  anchors,
+  answer,
+  binaryTree,
+  redirect,
+  respond,
+  scratchFolder,
+  sequence,
+  serve,
+  slowly,
+} from "../support/site.ts";
 import { crawlInto, page, query, UNTIDY_SITE } from "./support.ts";
 
 test("keeps pages, links with their text, redirects and text, in one file", async () => {
@@ -166,6 +176,29 @@ test("refuses to resume into a database that is missing, older or of another cra
   rmSync(path);
   await expectRefusal("is missing");
   expect(existsSync(path)).toBe(false);
+});
+
+test("waits for another program that is writing to the file, and keeps its requests going", async () => {
+  const path = join(scratchFolder(), "site.db");
+  const hasPage = () => existsSync(`${path}-wal`) && query(path, "SELECT 1 FROM pages").length > 0;
+  let other: Database.Database;
+  const site = await serve({
+    "/": anchors("/locks"),
+    "/locks": async (request, response) => {
+      await until(hasPage);
+      other = new Database(path, { timeout: 5000 });
+      other.exec("BEGIN IMMEDIATE; CREATE INDEX links_by_target ON page_links (url_id)");
+      answer(anchors("/slow"), request, response);
+    },
+    "/slow": slowly(600, anchors("/unlocks")),
+    "/unlocks": (request, response) => {
+      other.exec("COMMIT");
+      other.close();
+      answer("", request, response);
+    },
+  });
+  const { status, stderr } = await dragline(["crawl", site.origin, "-o", path]);
+  expect([status, query(path, "SELECT count(*) FROM ranks")], stderr).toEqual([0, [[4]]]);
 });
 
 test("a failure that --retry-failed mends no longer stands for its URL", async () => {
