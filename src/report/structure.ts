@@ -60,7 +60,7 @@ export function structureOf(graph: SiteGraph, all: SitePage[]): Findings["struct
   return { byLinks: treeOfLinks(graph, pages), byFolder: treeOfFolders(pages) };
 }
 
-/** Each page hangs under the page before it on a shortest path of links from the start. */
+/** Each page hangs under the page before it on a shortest path of links from any seed. */
 function treeOfLinks(graph: SiteGraph, pages: SitePage[]): Branch {
   const links = graph.linksAmong(pages.map((page) => [page.id, page.urlId]));
   const tree = new Tree("All pages");
@@ -74,10 +74,8 @@ function treeOfLinks(graph: SiteGraph, pages: SitePage[]): Branch {
   const starts = [...pages.keys()].sort(
     (a, b) => pages[a].depth - pages[b].depth || pages[a].url.length - pages[b].url.length,
   );
-  for (const start of starts) {
-    if (places[start]) continue;
-    hang(start, 0);
-    const queue = [start];
+  const spreadFrom = (queue: number[]): void => {
+    for (const start of queue) hang(start, 0);
     for (const node of queue) {
       for (const target of links[node]) {
         if (places[target]) continue;
@@ -85,7 +83,9 @@ function treeOfLinks(graph: SiteGraph, pages: SitePage[]): Branch {
         queue.push(target);
       }
     }
-  }
+  };
+  if (pages.some((page) => page.depth > 0)) spreadFrom(starts.filter((start) => pages[start].depth === 0));
+  for (const start of starts) if (!places[start]) spreadFrom([start]);
   return tree.finish();
 }
 

@@ -7,7 +7,7 @@ import { serveCommonCrawl } from "../archives/common-crawl-servers.ts";
 import { response } from "../archives/records.ts";
 import { describeWithChromium, openPage } from "../support/browser.ts";
 import { dragline } from "../support/run.ts";
-import { anchors, scratchFolder } from "../support/site.ts";
+import { anchors, scratchFolder, serve } from "../support/site.ts";
 import { crawlInto, page, replayInto, UNTIDY_SITE } from "./support.ts";
 
 /** The JSON report, in which the site's URLs are paths. */
@@ -47,6 +47,21 @@ test("finds each kind of problem", async () => {
   const { byLinks, byFolder } = findings.structure;
   expect(byLinks).toMatchObject({ name: "Home", pages: 10, broken: 3, pagerank: expect.closeTo(1) });
   expect(byFolder.children.find((branch) => branch.name === "docs/").children).toMatchObject([{ url: "/docs/markup" }]);
+});
+
+test("each seed starts its own click paths", async () => {
+  const { origin } = await serve({
+    "/": page("First", anchors("/second")),
+    "/second": page("Second", anchors("/own")),
+    "/own": page("Own"),
+  });
+  const folder = scratchFolder();
+  const path = join(folder, "site.db");
+  await dragline(["crawl", origin, `${origin}/second`, "-o", path]);
+  expect((await findingsOf({ path, folder, origin })).structure.byLinks.children).toMatchObject([
+    { name: "Second", children: [{ name: "Own" }] },
+    { name: "First", children: [] },
+  ]);
 });
 
 test("with --check-links, a broken image is listed with every page that shows it", async () => {
