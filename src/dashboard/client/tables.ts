@@ -22,7 +22,7 @@ const badge = (text: string, tone = ""): Child => element("span", `badge ${tone}
 const statusBadge = (status: number | null): Child => badge(String(status ?? "none"), toneOf(status));
 const address = ({ url }: { url: string }): Child => link(url, url.replace(/^https?:\/\//, ""));
 /** The whole text shows on hover. */
-const remark = (text: string): Child => Object.assign(element("span", "muted", text), { title: text });
+const remark = (text: string, title = text): Child => Object.assign(element("span", "muted", text), { title });
 
 export const statusTable = ({ statuses, done }: Snapshot): HTMLElement =>
   table(statuses.slice(0, MAX_STATUS_ROWS), "No responses yet", [
@@ -69,7 +69,7 @@ export const errorTable = ({ recentErrors }: Snapshot): HTMLElement =>
       ({ error = "", status }) => (error === "http-status" ? statusBadge(status) : badge(error, "bad")),
     ],
     ["URL", "clip", address],
-    ["Cause", "clip remark extra", ({ message = "" }) => remark(message)],
+    ["Cause", "clip cause extra", ({ message = "" }) => remark(message)],
   ]);
 
 export const skipTable = ({ recentSkips }: Snapshot): HTMLElement =>
@@ -80,6 +80,6 @@ export const skipTable = ({ recentSkips }: Snapshot): HTMLElement =>
       "Detail",
       "clip remark extra",
       ({ message, referrer }) =>
-        remark(message ?? (referrer ? `from ${referrer.replace(/^https?:\/\//, "")}` : "a seed")),
+        referrer && !message ? remark(`on ${new URL(referrer).pathname}`, referrer) : remark(message ?? "a seed"),
     ],
   ]);

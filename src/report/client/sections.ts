@@ -10,7 +10,9 @@ const aside = (...children: Child[]): HTMLElement => element("div", "clip muted"
 const badge = (status: number | null, text = String(status)): HTMLElement =>
   element("span", `badge ${toneOf(status)}`, text);
 const whole = <Row>(rows: Row[]): Listing<Row> => ({ total: rows.length, rows });
-const pair = (...cards: HTMLElement[]): HTMLElement => element("div", "columns", ...cards);
+/** Beside a table, a card without one would leave a hole. */
+const pair = (...cards: HTMLElement[]): HTMLElement[] =>
+  cards.filter((card) => card.querySelector("table")).length === 1 ? cards : [element("div", "columns", ...cards)];
 
 function counted<Row>(name: string, value: (row: Row) => number, className = ""): Column<Row> {
   return { name, value, show: (row) => number(value(row)), className: `number ${className}` };
@@ -132,7 +134,7 @@ export function sectionsOf(findings: Findings): HTMLElement[] {
         ),
       ],
     }),
-    pair(
+    ...pair(
       tableCard({
         id: "missing-titles",
         heading: "Missing titles",
@@ -158,7 +160,7 @@ export function sectionsOf(findings: Findings): HTMLElement[] {
       list: findings.duplicateContent,
       columns: groupColumns,
     }),
-    pair(
+    ...pair(
       tableCard({
         id: "slowest-pages",
         heading: "Slowest pages",
