@@ -36,9 +36,9 @@ export function response(url, body, { status = 200, headers = {}, fields = {} } 
 }
 
 /** An ARC record of the 2012 crawl, whose length is two bytes short. */
-export function arcRecord(url, body) {
-  const block = `HTTP/1.1 200 OK\r\nContent-Type:text/html\r\n\r\n${body}`;
-  return bytesOf(`${url} 192.0.2.1 20120204120000 text/html ${block.length - 2}\n${block}\n`);
+export function arcRecord(url, body, moreHeaders = "") {
+  const block = bytesOf(`HTTP/1.1 200 OK\r\nContent-Type:text/html\r\n${moreHeaders}\r\n`, body);
+  return bytesOf(`${url} 192.0.2.1 20120204120000 text/html ${block.length - 2}\n`, block, "\n");
 }
 
 export function fileOf(...parts) {

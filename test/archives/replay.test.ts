@@ -161,3 +161,15 @@ test("wget's WARC gives wget's pages", async ({ skip }) => {
   expect([status, records().length]).toEqual([0, 15]);
   expect(replayed.sort()).toEqual(savedBodies(join(folder, "pages")).map(String).sort());
 });
+
+test("an ARC page that names no character set is read in the one that its crawler detected", async () => {
+  const bodies = [
+    Buffer.from("<title>\xcc\xe8\xf0</title>", "latin1"),
+    Buffer.from("<meta charset=koi8-r><title>\xed\xc9\xd2</title>", "latin1"),
+    "<title>Мир</title>",
+  ];
+  const detected = "x-commoncrawl-DetectedCharset:windows-1251\r\n";
+  const file = fileOf(...bodies.map((body) => arcRecord("https://site.example/", body, detected)));
+  const records = await collect(crawl(warcFiles(file), { with: ["title"] }));
+  expect(records.map(({ title }) => title)).toEqual(["Мир", "Мир", "Мир"]);
+});

@@ -1,5 +1,8 @@
+import { isUtf8 } from "node:buffer";
+import { encodingOf } from "../../formats/charset.ts";
 import { tooLarge } from "../../formats/content-error.ts";
 import { type HeaderMap, isChunked, type ResponseHead } from "../../formats/http-message.ts";
+import { charsetOf, isHtmlType, mediaTypeOf } from "../../formats/media-type.ts";
 import { hostOf, isWebUrl, parseHref, pathOf, resolveUrl } from "../../formats/url.ts";
 import { codingOf, MAX_HTTP_HEAD_BYTES, unchunk } from "../../formats/warc/payload.ts";
 import type { RecordHead } from "../../formats/warc/record.ts";
@@ -37,12 +40,21 @@ export const isRobotsFile = (url: string): boolean => isWebUrl(url) && pathOf(ur
 export function storedPage(record: RecordHead, { status, headers }: ResponseHead, payload: Buffer): LoadedCapture {
   const truncation = record.fields["warc-truncated"] ?? arcTruncationOf(headers);
   const body = (isChunked(headers) && unchunk(payload, truncation !== undefined)) || payload;
+  if (record.isArc) addDetectedCharset(headers, body);
   const page: LoadedCapture = { status, headers, body, coding: codingOf(body, headers), timestamp: record.date };
   if (truncation !== undefined && !isWholeAnyway(record, truncation, headers, body)) {
     const code = CODES_BY_TRUNCATION.get(truncation) ?? "network";
     page.failure = { code, message: `the archive holds only the start of the body (${truncation})` };
   }
   return page;
+}
+
+/** Pages of the ARC years often named no character set. Where UTF-8 would garble one, the crawler's finding is used. */
+function addDetectedCharset(headers: HeaderMap, body: Buffer): void {
+  const { "content-type": type, "x-commoncrawl-detectedcharset": detected } = headers;
+  if (!detected || !type || charsetOf(type) || isUtf8(body)) return;
+  if (encodingOf(body, type, isHtmlType(mediaTypeOf(type))) === "UTF-8")
+    headers["content-type"] = `${type}; charset=${detected}`;
 }
 
 function arcTruncationOf({ "x-commoncrawl-contenttruncated": reason }: HeaderMap): string | undefined {
