@@ -59,7 +59,8 @@ export async function attempt(job: Job, run: Run, dispatcher: Dispatcher, render
     { url: task.url, method, headers, body, plan, mayLeave: job.turn.isHeld },
     job.retriesMade,
   );
-  if (rendering && !task.role && !(await early)?.isSkipped) reply = await rendering.render(task, reply);
+  if (rendering && !task.role && !(await early)?.isSkipped)
+    reply = await rendering.render(task, reply, job.turn.isHeld);
 
   const { head, privateAddress } = reply;
   const location = head && redirectOf(head);

@@ -57,16 +57,23 @@ export class Rendering {
     this.robots = new RobotsGate(this.#lane, run.store, run.settings);
   }
 
-  async render(page: Task, reply: Reply): Promise<Reply> {
+  /** A page that loses its turn before its requests have left is withdrawn, to be rendered by whoever has the host. */
+  async render(page: Task, reply: Reply, isHeld: () => boolean): Promise<Reply> {
     const lacks = new Map<Subrequest, Lack>();
     // With a selector to wait for, a page is complete whatever it is still loading.
     const needsAnswers = this.#run.settings.waitFor === undefined;
     let count = 0;
+    let isWithdrawn = false;
+    const mayLeave = (): boolean => {
+      isWithdrawn ||= !isHeld();
+      return !isWithdrawn;
+    };
     const rendered = await this.#renderer.render(page.url, reply, async (request) => {
       const { url, signal } = request;
+      if (!mayLeave()) return undefined;
       const task: Task = { url, depth: page.depth + 1, site: page.site, referrer: page.url, role: "asset" };
       if (needsAnswers) lacks.set(request, lackAtPath(url, "no answer yet, which --wait-for would wait for"));
-      const result = ++count > MAX_REQUESTS ? TOO_MANY : await this.#fetch(task, request);
+      const result = ++count > MAX_REQUESTS ? TOO_MANY : await this.#fetch(task, { ...request, mayLeave });
       if (!result || signal.aborted) return undefined;
       const lack = lackOf(url, result);
       if (lack) lacks.set(request, lack);
@@ -75,6 +82,7 @@ export class Rendering {
       this.#run.tally.skip(task, ...result);
       return undefined;
     });
+    if (isWithdrawn) return { isWithdrawn };
     if (!this.#run.aborted.aborted) this.#warnOf(page, [...lacks.values()]);
     return rendered;
   }
