@@ -60,6 +60,7 @@ function bodyPlanner(hooks: Hooks, settings: Settings): Gatekeeper["planBody"] {
   const readsErrors = isArchived || hooks.error.length > 0;
   const readsXml = hooks.xml.length > 0 || Object.keys(settings.field).length > 0;
   const readsText = settings.with.includes("text") || settings.with.includes("markdown");
+  const indexesText = settings.format === "db";
 
   return (task: Task, { status, headers }: ResponseHead, hangUp): BodyPlan => {
     if (task.role === "check") return IGNORE;
@@ -68,7 +69,10 @@ function bodyPlanner(hooks: Hooks, settings: Settings): Gatekeeper["planBody"] {
     if (isHtmlType(type)) return buffer;
     if (!isSuccess(status)) return readsErrors ? buffer : IGNORE;
 
-    const isParsed = (readsXml && isXmlType(type)) || (readsText && type.startsWith("text/"));
+    const isParsed =
+      (readsXml && isXmlType(type)) ||
+      (readsText && type.startsWith("text/")) ||
+      (indexesText && type === "text/plain");
     const isRead = readsAny || isParsed || task.role === "asset";
     const isSaved = settings.save !== undefined;
     const isLarge = !(Number(headers["content-length"]) < MIN_SPOOLED_BYTES);

@@ -4,7 +4,7 @@ import { search } from "../../src/report/search.ts";
 import { readSiteDatabase } from "../../src/report/site-database.ts";
 import { hitAsText, painter } from "../../src/report/text.ts";
 import { dragline, pathOf } from "../support/run.ts";
-import { anchors, withHome } from "../support/site.ts";
+import { anchors, typed, withHome } from "../support/site.ts";
 import { crawlInto, page, replayInto, UNTIDY_SITE } from "./support.ts";
 
 const SITE = withHome({
@@ -60,6 +60,11 @@ test("C, C++ and C# are different words", async () => {
     ["**Notepad**++ **Magic**# d**e**"],
   ]);
   expect(rows("SELECT text FROM texts").flat()).toEqual(expect.arrayContaining([texts["/cpp"], texts["/cs"]]));
+});
+
+test("plain text files are indexed", async () => {
+  const { path } = await crawlInto(withHome({ "/notes.txt": typed("text/plain", "Feed the zebra") }));
+  expect(hitsIn(path, "zebra")).toMatchObject([{ title: null, snippet: "Feed the zebra" }]);
 });
 
 test("a snippet comes from the best passage of a long page, or from its start if only the title matches", async () => {
