@@ -55,7 +55,7 @@ function showFigures({
   const current = (1000 * (done - doneBefore)) / (elapsedMs - sinceMs);
   const skipCounts = Object.values(skips);
   byId("elapsed").textContent = duration(elapsedMs);
-  fill("done", number(done), total === undefined ? `${number(emitted)} in the output` : `of ${number(total)}`);
+  fill("done", number(done), total === undefined ? `${number(emitted)} results` : `of ${number(total)}`);
   fill("rate", rateText(isRunning ? current : average), `${isRunning ? `${rateText(average)} ` : ""}on average`);
   fill("queued", number(queued), hostCount > 0 ? `${plural(hostCount, "host")} at work` : "");
   fill("failed", number(failed), `${((100 * failed) / (done || 1)).toFixed(1)}% of pages`);
