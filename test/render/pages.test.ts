@@ -26,6 +26,15 @@ describeWithChromium("rendered pages", () => {
     expect(await collect(crawler.stream(site.origin))).toEqual(["Café", "Next"]);
   });
 
+  test("elements named like members of the document hide nothing", async () => {
+    const names = ["documentElement", "head", "doctype", "readyState", "querySelectorAll", "characterSet"];
+    const site = await serve({ "/": `${scripted("")}${names.map((name) => `<img name=${name}>`).join("")}<p>Text` });
+    expect((await rendered(site.origin, { with: ["title", "text"] }))["/"]).toMatchObject({
+      title: "ran",
+      text: "Text",
+    });
+  });
+
   test("web components give their content, with what is slotted in its place", async () => {
     const site = await serve({
       "/": `<x-card>Kettle<i slot=price>9</i></x-card>${scripted(`

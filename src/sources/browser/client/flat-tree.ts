@@ -1,11 +1,13 @@
+import { ownDocument } from "./own-document.ts";
+
 /**
  * The page's tree with each open shadow root in its host, and slotted content in its slot, as a visitor sees it. If there
  * is any, this is a copy in a document that runs no scripts.
  */
 export function flatTree(): Element | null {
-  const root = document.documentElement;
-  const hasShadows = [...document.querySelectorAll("*")].some((element) => element.shadowRoot);
-  return hasShadows ? (copyOf(root, document.implementation.createHTMLDocument()) as Element) : root;
+  const root = ownDocument.documentElement;
+  const hasShadows = [...ownDocument.querySelectorAll("*")].some((element) => element.shadowRoot);
+  return hasShadows ? (copyOf(root, ownDocument.implementation.createHTMLDocument()) as Element) : root;
 }
 
 function copyOf(node: Node, inert: Document): Node {

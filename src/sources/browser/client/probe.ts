@@ -1,6 +1,7 @@
 // Runs in each page before the page's own scripts.
 import { PROBE_KEY, type Probe, SHORT_TIMER_MS } from "../probe.ts";
 import { flatTree } from "./flat-tree.ts";
+import { ownDocument } from "./own-document.ts";
 
 const withoutFragment = (url: string): string => url.split("#", 1)[0];
 const pageUrl = withoutFragment(location.href);
@@ -47,20 +48,20 @@ if (window === top) {
 }
 
 function prependToHead(tag: string, attributes: Record<string, string>): void {
-  const element = document.createElement(tag);
+  const element = ownDocument.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  (document.head ?? document.documentElement).prepend(element);
+  (ownDocument.head ?? ownDocument.documentElement).prepend(element);
 }
 
 /** Makes the tree mean the same to a reader that runs no scripts and is given UTF-8. */
 function prepareTree(): void {
-  for (const element of document.querySelectorAll("noscript")) element.remove();
-  if (document.characterSet !== "UTF-8") {
-    for (const meta of document.querySelectorAll('meta[charset], meta[http-equiv="content-type" i]')) meta.remove();
+  for (const element of ownDocument.querySelectorAll("noscript")) element.remove();
+  if (ownDocument.characterSet !== "UTF-8") {
+    for (const meta of ownDocument.querySelectorAll('meta[charset], meta[http-equiv="content-type" i]')) meta.remove();
     prependToHead("meta", { charset: "utf-8" });
   }
   const hasMoved = withoutFragment(location.href) !== pageUrl;
-  if (hasMoved && !document.querySelector("base[href]")) prependToHead("base", { href: location.href });
+  if (hasMoved && !ownDocument.querySelector("base[href]")) prependToHead("base", { href: location.href });
   if (destination && destination !== pageUrl)
     prependToHead("meta", { "http-equiv": "refresh", content: `0; url=${destination}` });
 }
@@ -70,16 +71,17 @@ const probe: Probe = {
     const isBusy = hasChanged || timers.size > 0;
     hasChanged = false;
     return {
-      readyState: document.readyState,
+      readyState: ownDocument.readyState,
       isBusy,
-      isMatched: selector !== null && Boolean(document.querySelector(selector) ?? flatTree()?.querySelector(selector)),
+      isMatched:
+        selector !== null && Boolean(ownDocument.querySelector(selector) ?? flatTree()?.querySelector(selector)),
       departure: destination === undefined ? undefined : destination === pageUrl ? "reload" : "away",
     };
   },
   serialize(maxLength) {
-    if (!document.documentElement) return "";
+    if (!ownDocument.documentElement) return "";
     prepareTree();
-    const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
+    const doctype = ownDocument.doctype ? new XMLSerializer().serializeToString(ownDocument.doctype) : "";
     const html = doctype + flatTree()?.outerHTML;
     return html.length > maxLength ? null : html;
   },
