@@ -1,14 +1,16 @@
-import { originOf, resolveUrl } from "../formats/url.ts";
+import { resolveUrl } from "../formats/url.ts";
 import type { SkipReason } from "../model/errors.ts";
 import { RecentFingerprints } from "../model/fingerprints.ts";
 import type { Outcome } from "../model/outcome.ts";
-import { ignoresSeen, type Role, type StoredInit, seenKey, type Task } from "../model/request.ts";
+import { RecentMap } from "../model/recent-map.ts";
+import { ignoresSeen, type ListedSitemaps, type Role, type StoredInit, seenKey, type Task } from "../model/request.ts";
 import type { Frontier } from "./frontier.ts";
 import type { Run } from "./run.ts";
 import type { Scope } from "./scope.ts";
 
 /** The protocol allows no index inside an index, but sites have them. */
 const MAX_SITEMAP_NESTING = 5;
+const MAX_MAPPED_ORIGINS = 4096;
 
 /** Turns what pages point to into tasks, or into skips. */
 export class Admission {
@@ -17,6 +19,7 @@ export class Admission {
   readonly #frontier: Frontier;
   /** A refused link is no skip if its URL came in before, as the seed did when the last level links back to it. */
   readonly #met: RecentFingerprints | undefined;
+  readonly #mappedOrigins = new RecentMap<true>(MAX_MAPPED_ORIGINS);
 
   constructor(run: Run, scope: Scope, frontier: Frontier) {
     this.#run = run;
@@ -39,15 +42,25 @@ export class Admission {
     for (const url of links ?? []) this.#admit(childOf(parent, url));
     for (const { url, init } of visits ?? []) this.#admit(childOf(parent, url, undefined, init));
     for (const url of assets ?? []) this.#admit(childOf(parent, url, settings.assets ? "asset" : "check"));
-    for (const url of sitemaps ?? []) this.#admitSitemap(parent, url, Number(parent.init?.data) + 1);
+    for (const url of sitemaps ?? []) this.#admitSitemap(parent, url, parent.url, Number(parent.init?.data) + 1);
   }
 
-  admitSitemapsOf(seed: Task): void {
-    for (const url of seed.sitemaps ?? []) this.#admitSitemap(seed, url, 0);
+  /** Queues the sitemaps that each origin lists, or else the usual one. Of a site's many seeds, only the first does. */
+  admitSitemaps(seed: Task, byOrigin: ListedSitemaps): void {
+    for (const [origin, listed] of Object.entries(byOrigin)) {
+      const key = `${seed.site} ${origin}`;
+      if (this.#mappedOrigins.get(key)) continue;
+      this.#mappedOrigins.set(key, true);
+      const robotsUrl = `${origin}/robots.txt`;
+      for (const href of listed.length > 0 ? listed : ["/sitemap.xml"]) {
+        const url = resolveUrl(href, robotsUrl);
+        if (url) this.#admitSitemap(seed, url, robotsUrl, 0);
+      }
+    }
   }
 
   /** A sitemap stays at its seed's depth, so that its entries are one link away. */
-  #admitSitemap({ depth, site, url: referrer }: Task, url: string, nesting: number): void {
+  #admitSitemap({ depth, site }: Task, url: string, referrer: string, nesting: number): void {
     const task: Task = { url, depth, site, referrer, role: "sitemap", init: { data: nesting } };
     if (nesting > MAX_SITEMAP_NESTING) this.#run.tally.skip(task, "trap");
     else this.#admit(task);
@@ -62,13 +75,6 @@ export class Admission {
     else if (!reason) this.#frontier.add(task);
     else if (isNew || ignoresSeen(task)) tally.skip(task, reason);
   }
-}
-
-/** Adds to a seed's sitemaps those that its robots.txt lists, or else the usual one. */
-export function withSitemaps(seed: Task, listed: string[]): Task {
-  const root = `${originOf(seed.url)}/`;
-  const urls = (listed.length > 0 ? listed : ["/sitemap.xml"]).flatMap((href) => resolveUrl(href, root) ?? []);
-  return { ...seed, sitemaps: [...new Set([...(seed.sitemaps ?? []), ...urls])] };
 }
 
 function childOf(parent: Task, url: string, role?: Role, init?: StoredInit): Task {

@@ -1,5 +1,5 @@
 import type { Exchange } from "../model/output.ts";
-import type { Task } from "../model/request.ts";
+import type { ListedSitemaps, Task } from "../model/request.ts";
 import type { HeldTurn } from "./frontier.ts";
 import type { Ticket } from "./host.ts";
 
@@ -21,11 +21,14 @@ export class Job implements Ticket {
   /** A link check's HEAD has failed. Many servers mishandle HEAD, so a GET must confirm it. */
   needsGet = false;
   exchanges: Exchange[] | undefined;
+  /** A seed's sitemaps wait here until its redirects have settled the scope of their entries. */
+  sitemaps: ListedSitemaps | undefined;
   readonly #runner: JobRunner;
 
   constructor(task: Task, turn: HeldTurn, runner: JobRunner) {
     this.queued = this.task = task;
     this.turn = turn;
+    this.sitemaps = task.sitemaps;
     this.#runner = runner;
   }
 

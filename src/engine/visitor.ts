@@ -7,7 +7,7 @@ import type { Result } from "../model/output.ts";
 import { isSeed, requestKey, seenKey, type Task } from "../model/request.ts";
 import { backoffMs } from "../model/retry.ts";
 import type { Finished } from "../model/store.ts";
-import { type Admission, withSitemaps } from "./admission.ts";
+import type { Admission } from "./admission.ts";
 import { type Attempt, attempt, finalAttempt } from "./attempt.ts";
 import type { Committer } from "./committer.ts";
 import type { Dispatcher } from "./dispatcher.ts";
@@ -80,7 +80,7 @@ export class Visitor implements JobRunner {
     const { settings } = this.#run;
     if (this.#parts.dispatcher.isStopped) return;
     if (settings.sitemaps && isSeed(task))
-      job.task = withSitemaps(task, robots?.kind === "rules" ? robots.file.sitemaps : []);
+      job.sitemaps = { ...job.sitemaps, [originOf(task.url)]: robots?.kind === "rules" ? robots.file.sitemaps : [] };
 
     if (!robots || settings.ignoreRobots) this.#enqueue(job);
     else if (robots.kind === "private") this.#skip(job, "private-address", robots.address);
@@ -178,6 +178,7 @@ export class Visitor implements JobRunner {
     if (hostnameOf(hop.url) === job.turn.host.name) return this.accept(job);
 
     // Another process may hold the other host, so the hop goes there through the store.
+    if (job.sitemaps) hop.sitemaps = job.sitemaps;
     this.#parts.frontier.addWithCommit(hop);
     this.#close(job, { task: hop });
     void this.#parts.committer.commitNow();
@@ -241,7 +242,7 @@ export class Visitor implements JobRunner {
 
   /** The request has ended, wherever its redirects led. */
   #finish(job: Job, result: Result, finished?: Partial<Finished>): void {
-    if (job.task.sitemaps) this.#parts.admission.admitSitemapsOf(job.task);
+    if (job.sitemaps) this.#parts.admission.admitSitemaps(job.task, job.sitemaps);
     this.#close(job, result, finished);
   }
 

@@ -52,6 +52,9 @@ export type Redirect = { url: string; status: number };
 /** Why a URL is fetched, when it is not a page: to download it, to see that it is there, or to read it as a sitemap. */
 export type Role = "asset" | "check" | "sitemap";
 
+/** The Sitemap lines of each origin's robots.txt. */
+export type ListedSitemaps = Record<string, string[]>;
+
 /** A request in a queue. Plain JSON, and free of the crawl's credentials. */
 export type Task = {
   url: string;
@@ -63,8 +66,8 @@ export type Task = {
   init?: StoredInit;
   /** The hops that led here. */
   redirects?: Redirect[];
-  /** Of a seed: the sitemaps of the origins that it has passed. They wait until its redirects have settled the scope. */
-  sitemaps?: string[];
+  /** Of a redirected seed: the sitemaps of the hosts that it has left. */
+  sitemaps?: ListedSitemaps;
 };
 
 /** What tells requests apart: the method, the URL and the body. */
