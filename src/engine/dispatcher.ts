@@ -13,6 +13,8 @@ export class Dispatcher {
   readonly scheduler: Scheduler;
   /** Has the first pick of the free slots. */
   beforeDispatch: ((time: number) => void) | undefined;
+  /** Called when all that could start has started, and slots are left. */
+  onFreeSlots: (() => void) | undefined;
   readonly #fetcher: Fetcher;
   readonly #hasRoom: () => boolean;
   readonly #warn: (message: string) => void;
@@ -59,8 +61,10 @@ export class Dispatcher {
   readonly #dispatch = (): void => {
     const time = now();
     this.beforeDispatch?.(time);
-    const due = !this.#isStopped && this.#hasRoom() ? this.scheduler.dispatch(time) : Infinity;
+    const mayStart = !this.#isStopped && this.#hasRoom();
+    const due = mayStart ? this.scheduler.dispatch(time) : Infinity;
     this.#isAwake = false;
+    if (mayStart && this.scheduler.freeSlots > 0) this.onFreeSlots?.();
     if (due >= this.#timerDue) return;
     clearTimeout(this.#timer);
     this.#timerDue = due;

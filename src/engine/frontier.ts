@@ -30,6 +30,8 @@ export interface HeldTurn {
 export interface FrontierListener {
   /** Loads what must be known before these tasks can start. */
   prepare(newHosts: string[], tasks: Task[]): Promise<void>;
+  /** How many more pages the crawl may start. More hosts than that would be asked for robots.txt in vain. */
+  pagesLeft(): number;
   onTask(task: Task, turn: HeldTurn): void;
   onSupply(supply: Supply): void;
   onError(error: unknown): void;
@@ -100,6 +102,11 @@ export class Frontier {
     if (this.#isAwake || this.#isStopped) return;
     this.#isAwake = true;
     setImmediate(() => this.#inOrder(() => this.#exchange()).catch(this.#listener.onError));
+  }
+
+  /** The hosts that are held leave slots free, as when they must all wait. Others may have a use for them. */
+  fillSlots(): void {
+    if (this.#hasWaitingHosts && !this.#store.isShared && this.#turnsWanted() > 0) this.wake();
   }
 
   /** Takes no more tasks. */
@@ -225,9 +232,10 @@ export class Frontier {
 
   #turnsWanted(): number {
     const { freeSlots, hasDueWork } = this.#scheduler;
-    const toFillSlots = hasDueWork ? 0 : Math.min(freeSlots, MAX_TURNS - this.#turns.size);
+    const pagesLeft = this.#listener.pagesLeft();
+    const toFillSlots = hasDueWork ? 0 : Math.min(freeSlots, pagesLeft, MAX_TURNS - this.#turns.size);
     // In a shared store, hosts beyond what keeps this process busy are left to the others.
     if (this.#store.isShared) return Math.ceil(toFillSlots / 8);
-    return Math.max(USUAL_TURNS - this.#turns.size, toFillSlots);
+    return Math.max(Math.min(USUAL_TURNS, pagesLeft) - this.#turns.size, toFillSlots);
   }
 }

@@ -58,10 +58,12 @@ export class LiveCrawl {
     this.#committer = new Committer(run.outputs, store.isDurable, () => this.#checkpoint(), run.fail);
     this.#frontier = new Frontier(store, scheduler, {
       prepare: (hosts, tasks) => this.#restore(hosts, tasks),
+      pagesLeft: () => run.sites.pagesLeft,
       onTask: (task, turn) => this.#visitor.accept(new Job(task, turn, this.#visitor)),
       onSupply: (supply) => this.#onSupply(supply),
       onError: run.fail,
     });
+    this.#dispatcher.onFreeSlots = () => this.#frontier.fillSlots();
     this.#admission = new Admission(run, this.#scope, this.#frontier);
     this.#visitor = new Visitor(run, {
       scope: this.#scope,

@@ -43,8 +43,13 @@ export class Sites {
     return this.pages >= this.#maxPages;
   }
 
+  /** How many more pages may be reserved. */
+  get pagesLeft(): number {
+    return Math.max(0, this.#maxPages - this.pages - this.#reserved);
+  }
+
   get isFullyReserved(): boolean {
-    return this.pages + this.#reserved >= this.#maxPages;
+    return this.pagesLeft === 0;
   }
 
   /** The sum of the sites' totals, if all are known. */

@@ -1,7 +1,8 @@
+import { crawl } from "dragline";
 import { expect, test } from "vitest";
 import { fakeDns } from "../support/network.ts";
 import { crawled } from "../support/run.ts";
-import { anchors, answer, redirect, serve, withHome } from "../support/site.ts";
+import { anchors, answer, redirect, respond, serve, withHome } from "../support/site.ts";
 
 const NAMES = ["shop.test", "www.shop.test", "blog.shop.test", "myshop.test", "shop.test@other.test"];
 
@@ -73,4 +74,32 @@ test("a temporary DNS failure is retried", async () => {
   fakeDns(() => answers.shift() ?? "127.0.0.1");
   const { port } = await serve({ "/": "" });
   expect((await crawled(`http://shop.test:${port}/`)).records).toMatchObject([{ status: 200 }]);
+});
+
+test("a host is crawled while the 1,100 before it are paused", async () => {
+  fakeDns();
+  const site = await serve((request, response) =>
+    answer(
+      request.headers.host.startsWith("host-last.") ? "" : respond(429, { "retry-after": "600" }),
+      request,
+      response,
+    ),
+  );
+  const names = [...Array(1100).keys(), "last"];
+  for await (const { url } of crawl(
+    names.map((name) => `http://host-${name}.test:${site.port}/`),
+    { quiet: true },
+  )) {
+    expect(url).toBe(`http://host-last.test:${site.port}/`);
+    break;
+  }
+  expect(site.paths()).toEqual(["/"]);
+});
+
+test("a small page limit does not ask every seed's host for robots.txt", async () => {
+  fakeDns();
+  const site = await serve(respond(200));
+  const seeds = Array.from({ length: 1100 }, (_, number) => `http://host-${number}.test:${site.port}/`);
+  expect((await crawled(seeds, { maxPages: 3, concurrency: 8 })).records).toHaveLength(3);
+  expect(site.hits.length).toBeLessThan(30);
 });
