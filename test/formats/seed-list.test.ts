@@ -1,8 +1,8 @@
 import { expect, test, vi } from "vitest";
 import { parseSeedList } from "../../src/cli/seed-list.ts";
-import { parseSeeds } from "../../src/wiring/seeds.ts";
+import { toSource } from "../../src/wiring/seeds.ts";
 
-const urlsOf = (text, warn = () => {}) => parseSeeds(parseSeedList(text, "list.txt", warn)).tasks.map(({ url }) => url);
+const urlsOf = (text, warn = () => {}) => toSource(parseSeedList(text, "list.txt", warn)).tasks.map(({ url }) => url);
 
 test.each([
   [
@@ -12,6 +12,7 @@ test.each([
   ],
   ["bare hosts", "a.test\nb.test:8443/x", ["https://a.test/", "https://b.test:8443/x"]],
   ["a spreadsheet's quotes and empty cells", '"http://a.test/1",,\n,,', ["http://a.test/1"]],
+  ["the url column of a table", 'name,URL\n"Shop, the",http://a.test/1', ["http://a.test/1"]],
   ["commas inside a URL", "http://a.test/1,2?x=3,4", ["http://a.test/1,2?x=3,4"]],
   ["a URL inside a query", "http://a.test/?to=http://b.test/", ["http://a.test/?to=http://b.test/"]],
   ["case, default ports and fragments", "HTTP://A.test:80/x/../Y#z", ["http://a.test/Y"]],
@@ -21,15 +22,15 @@ test.each([
 
 test("passes over a heading, and says so", () => {
   const warn = vi.fn();
-  expect(urlsOf("Address\nhttp://a.test/", warn)).toEqual(["http://a.test/"]);
-  expect(warn).toHaveBeenCalledExactlyOnceWith(expect.stringContaining('"Address"'));
+  expect(urlsOf("My shops\nhttp://a.test/", warn)).toEqual(["http://a.test/"]);
+  expect(warn).toHaveBeenCalledExactlyOnceWith(expect.stringContaining('"My shops"'));
 });
 
 test.each([
   ["", /list.txt has no URL/],
   ["http://a.test/\nnot a URL", /list.txt, line 2: "not a URL"/],
   ["ftp://a.test/", /line 1.*not an http/],
-  ["url,name\nhttp://a.test/,Shop", /line 2.*several columns/],
+  ["site,name\nhttp://a.test/,Shop", /line 2.*several columns/],
   ["http://a.test/\tShop", /several columns/],
   ["ftp://user:secret@a.test/", /^(?!.*secret).*line 1/],
 ])("refuses %j", (text, message) => {
