@@ -1,15 +1,19 @@
 import { readFileSync } from "node:fs";
+import type { CheerioAPI } from "cheerio";
 import type { Document } from "domhandler";
 import { decodeText, encodingOf } from "../formats/charset.ts";
 import { decodeContent } from "../formats/content-coding.ts";
 import { tooLarge } from "../formats/content-error.ts";
 import { HtmlDocument } from "../formats/html/document.ts";
+import { lazyPackage } from "../formats/lazy-package.ts";
 import { isHtmlType, isUnknownType, isXmlType, looksLikeHtml, mediaTypeOf } from "../formats/media-type.ts";
 import { parseHref, resolveUrl } from "../formats/url.ts";
 import { parseXml } from "../formats/xml.ts";
 import type { Response } from "../model/outcome.ts";
 import { freeNow } from "../system/free-now.ts";
 import { XPathView } from "./xpath.ts";
+
+const cheerio = lazyPackage<typeof import("cheerio/slim")>("cheerio/slim");
 
 const NO_BYTES = Buffer.alloc(0);
 
@@ -27,6 +31,7 @@ export class Content {
   #html: HtmlDocument | null | undefined;
   #xml: Document | undefined;
   #xpath: XPathView | undefined;
+  #cheerio: CheerioAPI | undefined;
 
   constructor(response: Response, maxBytes: number) {
     this.response = response;
@@ -85,6 +90,12 @@ export class Content {
     const { tree } = this;
     if (tree) this.#xpath ??= new XPathView(tree);
     return this.#xpath;
+  }
+
+  get cheerio(): CheerioAPI {
+    const xml = { xmlMode: this.isXml, encodeEntities: "utf8" } as const;
+    this.#cheerio ??= cheerio().load((this.tree ?? "") as string, { xml });
+    return this.#cheerio;
   }
 
   /** Frees a decompressed body now. Nothing may read it, or any view of it, afterwards. */

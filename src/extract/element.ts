@@ -1,3 +1,4 @@
+import type { CheerioAPI } from "cheerio";
 import type { AnyNode } from "domhandler";
 import { isElement } from "../formats/html/nodes.ts";
 import { textContent } from "../formats/html/text.ts";
@@ -24,6 +25,12 @@ export class Element {
   /** The tag's name, or the empty string for text. */
   get name(): string {
     return isElement(this.node) ? this.node.name : "";
+  }
+
+  /** This element as a Cheerio selection, for `closest`, `next`, `remove` and the like. */
+  get $(): ReturnType<CheerioAPI> {
+    // Cheerio names the same nodes by the types of an older domhandler.
+    return this.#content.cheerio(this.node as never);
   }
 
   /** The trimmed text of this element. */
@@ -112,7 +119,7 @@ export function checkFieldSelectors(selectors: FieldSelectors): void {
     if (typeof text === "string") {
       const { css } = splitSelector(text);
       if (css !== undefined) checkSelector(css);
-    } else if (typeof selector === "object" && "each" in selector && selector.field) {
+    } else if (typeof selector === "object" && selector && "each" in selector && selector.field) {
       checkSelector(selector.each);
       checkFieldSelectors(selector.field);
     } else throw new UsageError(`the field "${name}" needs a selector, a list of one selector, or { each, field }`);

@@ -1,7 +1,6 @@
 import type { CheerioAPI } from "cheerio";
 import { Text } from "domhandler";
 import { isElement } from "../formats/html/nodes.ts";
-import { lazyPackage } from "../formats/lazy-package.ts";
 import { UsageError } from "../model/errors.ts";
 import type { Timings } from "../model/fetcher.ts";
 import type { Effects, Outcome } from "../model/outcome.ts";
@@ -13,8 +12,6 @@ import { Element } from "./element.ts";
 import { type SubmitFields, submission } from "./form.ts";
 import { linksOf } from "./references.ts";
 import { Request } from "./request.ts";
-
-const cheerio = lazyPackage<typeof import("cheerio/slim")>("cheerio/slim");
 
 /** A response as callbacks see it. Its body is parsed only as far as they ask. */
 export class Page<Item = unknown, Data = UserData> {
@@ -31,7 +28,6 @@ export class Page<Item = unknown, Data = UserData> {
   readonly outcome: Outcome;
   #request: Request<Data> | undefined;
   #links: Link[] | undefined;
-  #cheerio: CheerioAPI | undefined;
 
   /** @internal */
   constructor(content: Content, effects: Effects, outcome: Outcome) {
@@ -87,9 +83,7 @@ export class Page<Item = unknown, Data = UserData> {
 
   /** Cheerio, over the same tree that selectors see. */
   get $(): CheerioAPI {
-    const xml = { xmlMode: this.content.isXml, encodeEntities: "utf8" } as const;
-    this.#cheerio ??= cheerio().load((this.content.tree ?? "") as string, { xml });
-    return this.#cheerio;
+    return this.content.cheerio;
   }
 
   /** Every element that a selector matches. */

@@ -8,22 +8,47 @@ const cssSelect = lazyPackage<typeof import("css-select")>("css-select");
 
 type Matcher = (element: Element) => boolean;
 
-/** A selector that speaks of the element it starts from, and so must be compiled for each. */
-const RELATIVE = /^\s*[>+~]|:scope/;
+interface Selector {
+  matcherFrom(root: ParentNode): Matcher;
+  /** A selector such as `+ dd` finds siblings, which are not under the element that it starts from. */
+  findsSiblings: boolean;
+}
 
-const compiled = { html: new RecentMap<Matcher>(256), xml: new RecentMap<Matcher>(256) };
+const SCRAPY_HINT = "leave out ::text, and write ::attr(href) as @href in a field or as attr() in a callback";
 
-function matcherFor(css: string, root: ParentNode | undefined, xmlMode: boolean): Matcher {
-  const cache = xmlMode ? compiled.xml : compiled.html;
+const compiled = { html: new RecentMap<Selector>(256), xml: new RecentMap<Selector>(256) };
+
+/** A selector less its escapes, strings and brackets, so that each comma left parts two of its alternatives. */
+function outlineOf(css: string): string {
+  let outline = css.replace(/\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/gs, "_");
+  while (/\([^()]*\)/.test(outline)) outline = outline.replace(/\([^()]*\)/g, "_");
+  return outline.replace(/\[[^\]]*\]/g, "_");
+}
+
+function compile(css: string, xmlMode: boolean): Selector {
+  if (typeof css !== "string" || css.trim() === "") throw new Error("it is empty");
+  const outline = outlineOf(css);
+  if (/^\s*\(?\.?\//.test(css)) throw new Error("it looks like XPath, which onXml and xpath() take");
+  if (/::(?:text|attr)/.test(outline)) throw new Error(SCRAPY_HINT);
+  if (/[>+~,]\s*$/.test(outline)) throw new Error("it ends too soon");
+  const compileFrom = (root?: ParentNode): Matcher => cssSelect().compile<AnyNode, Element>(css, { xmlMode }, root);
+  const matcher = compileFrom();
+  // One that speaks of the element it starts from must be compiled for each.
+  const isRelative = /(?:^|,)\s*[>+~]/.test(outline) || css.includes(":scope");
+  return {
+    matcherFrom: isRelative ? compileFrom : () => matcher,
+    findsSiblings: /(?:^|,)\s*(?::scope\s*)?[+~]/.test(outline),
+  };
+}
+
+function selectorOf(css: string, isXml: boolean): Selector {
+  const cache = isXml ? compiled.xml : compiled.html;
   const cached = cache.get(css);
   if (cached) return cached;
   try {
-    if (typeof css !== "string" || css.trim() === "") throw new Error("it is empty");
-    if (/[>+~,]\s*$/.test(css)) throw new Error("it ends too soon");
-    const isRelative = RELATIVE.test(css);
-    const matcher = cssSelect().compile<AnyNode, Element>(css, { xmlMode }, isRelative ? root : undefined);
-    if (!isRelative) cache.set(css, matcher);
-    return matcher;
+    const selector = compile(css, isXml);
+    cache.set(css, selector);
+    return selector;
   } catch (error) {
     throw new UsageError(`"${css}" is not a valid CSS selector: ${messageOf(error)}`);
   }
@@ -31,21 +56,22 @@ function matcherFor(css: string, root: ParentNode | undefined, xmlMode: boolean)
 
 /** Throws a UsageError that names the selector. */
 export function checkSelector(css: string): void {
-  matcherFor(css, undefined, false);
+  selectorOf(css, false);
 }
 
-/** A selector such as `+ dd` finds siblings, which are not under the element that it starts from. */
-const searchRoot = (root: ParentNode, css: string): ParentNode =>
-  (/^\s*(?::scope\s*)?[+~]/.test(css) && root.parent) || root;
+const searchRoot = (root: ParentNode, { findsSiblings }: Selector): ParentNode =>
+  (findsSiblings && root.parent) || root;
 
 export function selectFirst(root: ParentNode, css: string, isXml = false): Element | undefined {
-  return findElement(searchRoot(root, css), matcherFor(css, root, isXml));
+  const selector = selectorOf(css, isXml);
+  return findElement(searchRoot(root, selector), selector.matcherFrom(root));
 }
 
 export function selectAll(root: ParentNode, css: string, isXml = false): Element[] {
-  const matches = matcherFor(css, root, isXml);
+  const selector = selectorOf(css, isXml);
+  const matches = selector.matcherFrom(root);
   const found: Element[] = [];
-  forEachElement(searchRoot(root, css), (element) => {
+  forEachElement(searchRoot(root, selector), (element) => {
     if (matches(element)) found.push(element);
   });
   return found;

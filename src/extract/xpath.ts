@@ -1,13 +1,16 @@
 import { type AnyNode, type Document, Text } from "domhandler";
+import type { Options } from "fontoxpath";
 import { isElement } from "../formats/html/nodes.ts";
 import { lazyPackage } from "../formats/lazy-package.ts";
 import { localName } from "../formats/xml.ts";
 import { messageOf, UsageError } from "../model/errors.ts";
+import { firstNodeFunctions } from "./xpath-one.ts";
 
 const fontoxpath = lazyPackage<typeof import("fontoxpath")>("fontoxpath");
 
 const ELEMENT = 1;
 const ATTRIBUTE = 2;
+const DOCUMENT = 9;
 
 /** A prefix stands for itself and a default namespace for none, so `//url/loc` and `//dc:creator` work as written. */
 const OPTIONS = { namespaceResolver: (prefix: string): string | null => prefix || null };
@@ -95,18 +98,8 @@ export class XPathView {
 
   /** Attributes, strings and numbers come back as text nodes. */
   select(expression: string, from: AnyNode): AnyNode[] {
-    const { evaluateXPath } = fontoxpath();
-    const results = evaluateXPath(
-      withDescendantAxis(expression),
-      this.#find(from),
-      null,
-      null,
-      evaluateXPath.ALL_RESULTS_TYPE,
-      OPTIONS,
-    );
-    return (results as unknown[]).map((result) =>
-      result instanceof DomNode ? result.source : new Text(String(result)),
-    );
+    const results = evaluateLeniently(withDescendantAxis(expression), this.#find(from));
+    return results.map((result) => (result instanceof DomNode ? result.source : new Text(String(result))));
   }
 
   #find(source: AnyNode): DomNode | undefined {
@@ -132,18 +125,25 @@ export class XPathView {
   }
 }
 
+function evaluate(expression: string, from: DomNode | undefined, options: Options = OPTIONS): unknown[] {
+  const { evaluateXPath } = fontoxpath();
+  return evaluateXPath(expression, from, null, null, evaluateXPath.ALL_RESULTS_TYPE, options);
+}
+
+/** What is a type error in XPath 3.1 is tried again by the rules of 1.0, whose functions are slower. */
+function evaluateLeniently(expression: string, from: DomNode | undefined): unknown[] {
+  try {
+    return evaluate(expression, from);
+  } catch (error) {
+    if (!messageOf(error).startsWith("XPTY0004")) throw error;
+    return evaluate(expression, from, { ...OPTIONS, ...firstNodeFunctions(fontoxpath()) });
+  }
+}
+
 /** Throws a UsageError that names the expression. */
 export function checkXPath(expression: string): void {
   try {
-    const { evaluateXPath } = fontoxpath();
-    evaluateXPath(
-      expression,
-      new DomNode(new Text(""), 9, "", null),
-      null,
-      null,
-      evaluateXPath.ALL_RESULTS_TYPE,
-      OPTIONS,
-    );
+    evaluate(expression, new DomNode(new Text(""), DOCUMENT, "", null));
   } catch (error) {
     // Only static errors: the others may be the empty document's doing.
     const reason = /XPST\d+.*/.exec(messageOf(error))?.[0];

@@ -148,6 +148,8 @@ test("the debug log has a numbered, timed line for each event", async () => {
 test.each([
   ["a[href", () => new Crawler().onHtml("a[href", () => {})],
   [":nope", () => new Crawler().onHtml("a:nope", () => {})],
+  ["@href", () => new Crawler().onHtml("a::attr(href)", () => {})],
+  ["onXml", () => new Crawler().onHtml("//a", () => {})],
   ["//a[", () => new Crawler().onXml("//a[", () => {})],
   ["delayMs", () => new Crawler({ delay: 5 })],
   ["include", () => new Crawler({ include: [] })],

@@ -29,6 +29,16 @@ test.each([
   ["all", (el) => el.all("i").map((match) => match.text()), ["x", "y"]],
   ["the browser's tbody", (_, page) => page.all("table > tbody > tr").length, 1],
   ["Cheerio", (_, page) => page.$("li").last().prev().text(), "Small"],
+  ["an element in Cheerio", (el) => el.all("li")[0].$.next().attr("data-id"), "l"],
+  [
+    "lists with a relative selector",
+    (el) => [
+      el.all("li")[0].all("h9, + li").length,
+      el.all("h9, > h2").length,
+      el.all("li:is(h9, li):has(h9, + li)").length,
+    ],
+    [1, 1, 1],
+  ],
   ["resolve", (_, page) => page.resolve("x"), "SITE/shop/x"],
   [
     "extract",
@@ -60,6 +70,9 @@ test.each([
   ["//table/tbody/tr/td/text()", HTML, ["cell"]],
   ["//li/@data-id", HTML, ["s", "l"]],
   ["count(//i)", HTML, ["2"]],
+  ["//a[contains(text(), 'Next')]/@href", "<a href=x>Next <i>and</i> last</a><a href=y>Back <i>to</i> Next</a>", ["x"]],
+  ["normalize-space(//li)", HTML, ["Small"]],
+  ["concat(//li/@data-id, '&', substring(//li, 2, 2), count(//li), xs:string(1), name(//li))", HTML, ["s&ma21li"]],
   ["/Feed/Item/link", FEED, ["a", "<b>"]],
   ["//Item[@n=2]/@n", FEED, ["2"]],
   ["//item", FEED, []],
