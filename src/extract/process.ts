@@ -1,3 +1,4 @@
+import { isMainThread } from "node:worker_threads";
 import { ContentError } from "../formats/content-error.ts";
 import { isSuccess } from "../formats/http-message.ts";
 import { toJsonLines } from "../formats/json-lines.ts";
@@ -137,14 +138,22 @@ function setRows(page: Page, settings: Settings): void {
   if (effects.isSkipped && outcome.verdict === "kept" && !record.error) outcome.verdict = "skipped";
   const givesItems = settings.rows === "items" || (settings.each !== undefined && !record.error);
   const rows = givesItems ? effects.items : outcome.verdict === "kept" ? [record] : [];
-  const isJson = settings.format === "jsonl" || settings.format === "db";
-  if (isJson) outcome.json = toJsonLines(rows);
-  if (settings.isStreamed || settings.format === "csv") outcome.rows = rows;
+  const { format, isStreamed } = settings;
+  const isJson = format !== undefined && format !== "urls";
+  if (isJson) outcome.json = toJsonLines(format === "csv" ? rows.map(withEmptyCells) : rows);
+  // An item that cannot leave its thread must fail here, and not take its whole batch with it.
+  if (isStreamed) outcome.rows = settings.rows === "items" && !isMainThread ? structuredClone(rows) : rows;
   else if (isJson) {
     // The extras are in the JSON, and need not cross threads twice.
     outcome.record = bareRecord(page);
   }
   outcome.rowCount = rows.length;
+}
+
+/** JSON drops a key whose value is `undefined`, and CSV would lose its column. */
+function withEmptyCells(row: unknown): unknown {
+  if (typeof row !== "object" || row === null || Array.isArray(row) || "toJSON" in row) return row;
+  return Object.fromEntries(Object.entries(row).map(([key, value]) => [key, value ?? null]));
 }
 
 /** The record without its extras and fields. */

@@ -48,9 +48,9 @@ export interface Outcome {
   record: PageRecord;
   /** "unwanted" is a page of a kind that `ext` does not keep; "skipped" one that a callback skipped. */
   verdict: "kept" | "unwanted" | "skipped";
-  /** What goes to the output: the record, a record for each match of `each`, or the items that callbacks emitted. */
+  /** What goes to a stream: the record, a record for each match of `each`, or the items that callbacks emitted. */
   rows?: unknown[];
-  /** The rows as JSON lines, in place of `rows`, when that is the output's format. */
+  /** The rows as JSON lines, for every output but a list of URLs. */
   json?: Uint8Array;
   rowCount: number;
   /** Links to follow. Those that this thread has lately reported for the same site are left out. */

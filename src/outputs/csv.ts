@@ -1,5 +1,5 @@
 import { createReadStream, existsSync } from "node:fs";
-import { rename } from "node:fs/promises";
+import { chmod, realpath, rename, stat } from "node:fs/promises";
 import { type Options as CsvOptions, stringify } from "csv-stringify/sync";
 import { printable } from "../formats/printable.ts";
 import { JobError } from "../model/errors.ts";
@@ -26,31 +26,40 @@ const CSV_OPTIONS: CsvOptions = {
     string: textCell,
     number: (value) => textCell(String(value)),
     boolean: String,
-    date: (value) => value.toISOString(),
     object: (value) => textCell(JSON.stringify(value)),
   },
 };
 
 const toCsv = (rows: unknown[][]): string => stringify(rows, CSV_OPTIONS);
-const toRow = (item: unknown): Row =>
-  typeof item === "object" && item !== null && !Array.isArray(item) ? (item as Row) : { value: item };
+
+function rowsOf({ outcome }: Result): Row[] {
+  const lines = new TextDecoder().decode(outcome?.json).split("\n").slice(0, -1);
+  return lines.map((line) => (line.startsWith("{") ? JSON.parse(line) : { value: JSON.parse(line) }));
+}
+
+/** Where a link leads, since replacing the link would leave its file behind. Nothing for a pipe or a device. */
+async function replaceablePath(path: string): Promise<string | undefined> {
+  const found = await stat(path).catch(() => undefined);
+  return found?.isFile() ? realpath(path) : undefined;
+}
 
 /** CSV with one header. An item with a new key gives the file another column. */
 export class CsvOutput implements Output {
   readonly name = "rows";
-  readonly #path: string | undefined;
+  /** The file that a draft replaces. */
+  #path: string | undefined;
   #sink: Sink;
   #columns: string[];
   #draft: string | undefined;
 
   constructor(sink: Sink, columns: string[]) {
-    this.#path = sink instanceof AppendFile ? sink.path : undefined;
     this.#sink = sink;
     this.#columns = columns;
   }
 
   async open(stored: Json | undefined): Promise<void> {
     const mark = stored as Mark | undefined;
+    if (mark?.draft) await this.#findPath();
     if (this.#path && mark?.draft && existsSync(this.#path + mark.draft))
       await rename(this.#path + mark.draft, this.#path);
     this.#columns = mark?.columns ?? this.#columns;
@@ -59,7 +68,7 @@ export class CsvOutput implements Output {
 
   async write(results: readonly Result[], sync: boolean): Promise<Mark> {
     await this.#adoptDraft();
-    const rows = results.flatMap(({ outcome }) => outcome?.rows ?? []).map(toRow);
+    const rows = results.flatMap(rowsOf);
     const columns = new Set(this.#columns);
     for (const row of rows) for (const key in row) columns.add(key);
     if (columns.size > MAX_COLUMNS)
@@ -85,6 +94,7 @@ export class CsvOutput implements Output {
   /** Copies the file with the new header and an empty cell for each new column. */
   async #widen(columns: string[]): Promise<void> {
     const added = columns.slice(this.#columns.length);
+    await this.#findPath();
     if (!this.#path) {
       throw new JobError(
         `an item has the key "${added[0]}", but the CSV header is already written: write to a file, or as JSON lines`,
@@ -97,6 +107,7 @@ export class CsvOutput implements Output {
     let isQuoted = false;
     await this.#sink.close(true);
     await copy.append(toCsv([columns]));
+    await chmod(copy.path, (await stat(this.#path)).mode);
     for await (const text of createReadStream(this.#path, { encoding: "utf8", start: rowsStart })) {
       const padded = (text as string).replace(/["\n]/g, (found) => {
         if (found === '"') isQuoted = !isQuoted;
@@ -106,6 +117,10 @@ export class CsvOutput implements Output {
     }
     this.#sink = copy;
     this.#draft = draft;
+  }
+
+  async #findPath(): Promise<void> {
+    if (this.#sink instanceof AppendFile) this.#path ??= await replaceablePath(this.#sink.path);
   }
 
   async #adoptDraft(): Promise<void> {

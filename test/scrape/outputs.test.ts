@@ -1,4 +1,6 @@
-import { existsSync, readdirSync, symlinkSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { chmodSync, existsSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Crawler, JobError } from "dragline";
 import { expect, test } from "vitest";
@@ -32,6 +34,10 @@ test.each([
   [-1.5, "-1.5"],
   [false, "false"],
   [null, ""],
+  [undefined, ""],
+  [new URL("http://a.test/"), "http://a.test/"],
+  [new Date(0), "1970-01-01T00:00:00.000Z"],
+  [new Date(Number.NaN), ""],
   [["a", 1], '"[""a"",1]"'],
 ])("the CSV cell for %j is %s", async (value, cell) => {
   expect(await csvOf({ id: 1, value })).toBe(`id,value\n1,${cell}\n`);
@@ -107,4 +113,42 @@ test.each(["jsonl", "csv"])("page text in %s cannot drive a terminal", async (fo
   ]);
   expect(stdout).toContain("hi");
   expect(stdout + stderr).not.toMatch(/(?!\n)\p{Cc}/u);
+});
+
+test("an item that cannot be written as CSV fails its own page", async () => {
+  const site = await serve(binaryTree(3));
+  const output = join(scratchFolder(), "items.csv");
+  const summary = await new Crawler({ output, follow: true, quiet: true })
+    .onHtml("title", (el, page) => page.emit({ title: page.url.endsWith("/1") ? el : el.text() }))
+    .run(`${site.origin}/0`);
+  expect([summary.failures, readLines(output)]).toEqual([{ callback: 1 }, ["title", "Page 0", "Page 2"]]);
+});
+
+/** The second page's item has a new key, and comes once the first is written. */
+async function writeWideningCsv(output) {
+  const site = await serve(binaryTree(2));
+  const stream = new Crawler({ output })
+    .onRequest(({ depth }) => depth === 0 || until(() => isWritten))
+    .onResponse((page) => page.emit({ [`k${page.request.depth}`]: 1 }))
+    .onScraped((page) => page.visit("/1"))
+    .stream(`${site.origin}/0`);
+  let isWritten = false;
+  for await (const _ of stream) isWritten = true;
+}
+
+test("a CSV file that gains a column keeps its mode and the link to it", async () => {
+  const folder = scratchFolder({ "real.csv": "" });
+  chmodSync(join(folder, "real.csv"), 0o600);
+  symlinkSync("real.csv", join(folder, "link.csv"));
+  await writeWideningCsv(join(folder, "link.csv"));
+  expect(readText(folder, "real.csv")).toBe("k0,k1\n1,\n,1\n");
+  expect(statSync(join(folder, "link.csv")).mode & 0o777).toBe(0o600);
+});
+
+test("a pipe cannot gain a column", async () => {
+  const pipe = join(scratchFolder(), "pipe.csv");
+  execFileSync("mkfifo", [pipe]);
+  const read = readFile(pipe, "utf8");
+  await expect(writeWideningCsv(pipe)).rejects.toThrow("header is already written");
+  expect(await read).toBe("k0\n1\n");
 });

@@ -1,5 +1,7 @@
+import { join } from "node:path";
+import { Crawler } from "dragline";
 import { expect, test } from "vitest";
-import { dragline, sortedPaths } from "../support/run.ts";
+import { collect, dragline, sortedPaths } from "../support/run.ts";
 import { binaryTree, scratchFolder, serve } from "../support/site.ts";
 
 const SPIDER = `crawler.onHtml("a", (el, page) => page.visit(el.attr("href"))).onScraped((page) => page.emit({ url: page.url }))`;
@@ -52,4 +54,25 @@ test.each([
   });
   expect([status, stderr, site.hits]).toEqual([2, expect.stringMatching(/^dragline: .*a\.ts.*\n$/), []]);
   expect(stderr).toContain(cause);
+});
+
+test("CSV from a worker thread is what one thread writes", async () => {
+  const site = await serve({ "/": "" });
+  const source =
+    "export default (crawler) => crawler.onResponse((page) => page.emit({ url: new URL(page.url), f() {} }))";
+  const run = await dragline(["crawl", site.origin, "--script", "a.js", "--threads", "2", "--format", "csv"], {
+    cwd: scratchFolder({ "a.js": source }),
+  });
+  expect(run.lines).toEqual(["url", `${site.origin}/`]);
+});
+
+test("an item that cannot leave its thread is its page's error", async () => {
+  const site = await serve({ "/": "" });
+  const source = "export default (crawler) => crawler.onResponse((page) => page.emit(() => {}))";
+  const lines = [];
+  const script = join(scratchFolder({ "a.js": source }), "a.js");
+  await collect(
+    new Crawler({ script, threads: 2, debug: (line) => lines.push(line), quiet: true }).stream(site.origin),
+  );
+  expect(lines.at(-1)).toMatch(/callback: .*could not be cloned/);
 });
