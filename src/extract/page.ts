@@ -26,6 +26,8 @@ export class Page<Item = unknown, Data = UserData> {
   readonly effects: Effects;
   /** @internal */
   readonly outcome: Outcome;
+  /** @internal */
+  isOver = false;
   #request: Request<Data> | undefined;
   #links: Link[] | undefined;
 
@@ -109,11 +111,15 @@ export class Page<Item = unknown, Data = UserData> {
 
   /** Sends an item to the output. */
   emit(item: Item): void {
+    this.#checkOpen("emit");
     this.effects.items.push(item);
   }
 
   /** Queues a link, subject to scope, filters and the seen set. Does nothing for a missing or non-http(s) one. */
   visit(url: string | URL | null | undefined, init?: RequestInit<Data>): void {
+    this.#checkOpen("visit");
+    if (url != null && typeof url !== "string" && !(url instanceof URL))
+      throw new UsageError('visit needs a URL, such as element.attr("href") or link.url');
     const target = url == null ? undefined : this.content.linkTo(String(url));
     if (target) this.effects.visits.push({ url: target, init: init && storeInit(init) });
   }
@@ -134,5 +140,12 @@ export class Page<Item = unknown, Data = UserData> {
   /** Runs no more callbacks for this page and gives it no record. In `onResponseHeaders` it also stops the download. */
   skip(): void {
     this.effects.isSkipped = true;
+  }
+
+  #checkOpen(method: string): void {
+    if (this.isOver)
+      throw new UsageError(
+        `${method} came after the callbacks of ${this.url} had ended: await that work in the callback`,
+      );
   }
 }

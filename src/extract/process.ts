@@ -49,6 +49,7 @@ export async function processResponse(
     await reportFailure(page, failure, isSitemap ? [] : hooks.error);
     setRowsAfterFailure(page, settings);
   }
+  page.isOver = true;
   if (effects.visits.length > 0) outcome.visits = effects.visits;
   if (!mayKeepPages) content.release();
   return outcome;

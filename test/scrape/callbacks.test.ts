@@ -158,3 +158,22 @@ test.each([
   expect(call).toThrow(UsageError);
   expect(call).toThrow(cause);
 });
+
+test("what comes after a page's callbacks have ended is refused, not lost", async () => {
+  const site = await serve({ "/": "" });
+  const pages = [];
+  await new Crawler().onResponse((page) => pages.push(page)).run(site.origin);
+  expect(() => pages[0].emit(1)).toThrow(/emit came after.*await/);
+  expect(() => pages[0].visit("/a")).toThrow(/visit came after.*await/);
+});
+
+test("visit refuses an element in place of its href", async () => {
+  const site = await serve({ "/": "<a href=/a></a>" });
+  const crawler = new Crawler()
+    .onHtml("a", (el, page) => page.visit(el))
+    .onError(({ page, message }) => page.emit(message));
+  expect([await collect(crawler.stream(site.origin)), site.paths()]).toEqual([
+    [expect.stringContaining("href")],
+    ["/"],
+  ]);
+});
