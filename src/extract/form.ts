@@ -1,9 +1,17 @@
 import type { Document, Element, ParentNode } from "domhandler";
 import { forEachElement, isElement } from "../formats/html/nodes.ts";
 import { collapseSpaces, textContent } from "../formats/html/text.ts";
+import { lazyPackage } from "../formats/lazy-package.ts";
 import type { FilePart, FormFields, RequestInit } from "../model/request.ts";
-import { encodeMultipart, type FormEntry, formEntries, toQuery } from "../model/request-body.ts";
+import { encodeMultipart, type FormEntry, formEntries } from "../model/request-body.ts";
+import type { Content } from "./content.ts";
 import { selectAll } from "./selectors.ts";
+
+const whatwg = lazyPackage<typeof import("@exodus/bytes/whatwg.js")>("@exodus/bytes/whatwg.js");
+const encodings = lazyPackage<typeof import("@exodus/bytes/encoding.js")>("@exodus/bytes/encoding.js");
+
+/** The `application/x-www-form-urlencoded` percent-encode set of the URL Standard. */
+const ESCAPED_IN_FORMS = " !\"#$%&'()+,/:;<=>?@[\\]^`{|}~";
 
 export type SubmitFields = Record<string, FormFields[string] | FilePart>;
 
@@ -16,25 +24,42 @@ export function submission(
   form: Element,
   document: Document,
   fields: SubmitFields,
-  resolve: (href: string) => string | undefined,
+  content: Content,
 ): { url: string | undefined; init: RequestInit<never> } {
   const controls = controlsOf(form, document);
-  const buttons = controls.filter((control) => typeOf(control) === "submit");
+  const buttons = controls.filter((control) => /^(?:submit|image)$/.test(typeOf(control)));
   const button = buttons.find((control) => Object.hasOwn(fields, control.attribs.name)) ?? buttons[0];
   const setting = (name: string): string => attribute(button, `form${name}`) ?? attribute(form, name) ?? "";
   const entries = [
     ...controls
       .filter((control) => control.attribs.name && !Object.hasOwn(fields, control.attribs.name))
-      .flatMap((control) => valuesOf(control, button).map((value): FormEntry => [control.attribs.name, value])),
+      .flatMap((control) => entriesOf(control, button)),
     ...formEntries(fields),
   ];
 
-  const url = resolve(setting("action").trim());
-  if (setting("method").toLowerCase() !== "post")
-    return { url: url && `${url.split("?")[0]}?${toQuery(entries)}`, init: {} };
-  if (setting("enctype").toLowerCase() !== "multipart/form-data") return { url, init: { form: toQuery(entries) } };
-  const { bytes, contentType } = encodeMultipart(entries);
+  const action = setting("action").trim();
+  const url = action ? content.linkTo(action) : content.response.task.url;
+  const query = (): string => encodeQuery(entries, formEncoding(form, content));
+  if (setting("method").toLowerCase() !== "post") return { url: url && `${url.split("?")[0]}?${query()}`, init: {} };
+  const { bytes, contentType } =
+    setting("enctype").toLowerCase() === "multipart/form-data"
+      ? encodeMultipart(entries)
+      : { bytes: query(), contentType: "application/x-www-form-urlencoded" };
   return { url, init: { body: bytes, headers: { "content-type": contentType } } };
+}
+
+/** A server reads a form in the encoding that it asked for, or else in that of the page. */
+function formEncoding(form: Element, { html }: Content): string {
+  const labels = [...(attribute(form, "accept-charset") ?? "").split(/[\s,]+/), html?.encoding ?? ""];
+  const encoding = labels.map((label) => encodings().normalizeEncoding(label)).find(Boolean);
+  return !encoding || /^(?:utf-16|replacement)/.test(encoding) ? "utf-8" : encoding;
+}
+
+function encodeQuery(entries: FormEntry[], encoding: string): string {
+  const encode = (text: string): string => whatwg().percentEncodeAfterEncoding(encoding, text, ESCAPED_IN_FORMS, true);
+  return entries
+    .map(([name, value]) => `${encode(name)}=${encode(typeof value === "string" ? value : value.filename)}`)
+    .join("&");
 }
 
 function controlsOf(form: Element, document: Document): Element[] {
@@ -53,6 +78,13 @@ function controlsOf(form: Element, document: Document): Element[] {
     if (owner === undefined ? inside.has(element) : owner === attribute(form, "id")) controls.push(element);
   });
   return controls;
+}
+
+/** An image button sends where it was pressed, in place of a value. */
+function entriesOf(control: Element, pressed: Element | undefined): FormEntry[] {
+  const { name } = control.attribs;
+  if (control === pressed && typeOf(control) === "image") return ["x", "y"].map((axis) => [`${name}.${axis}`, "0"]);
+  return valuesOf(control, pressed).map((value) => [name, value]);
 }
 
 function valuesOf(control: Element, pressed: Element | undefined): string[] {

@@ -133,7 +133,7 @@ export class Page<Item = unknown, Data = UserData> {
         `submit needs a <form>, and ${typeof form === "string" ? `"${form}"` : "this element"} is none`,
       );
     }
-    const request = submission(node, tree, fields, (action) => (action ? this.content.linkTo(action) : this.url));
+    const request = submission(node, tree, fields, this.content);
     this.visit(request.url, { ...request.init, ...init, headers: { ...request.init.headers, ...init.headers } });
   }
 

@@ -59,7 +59,7 @@ export function formEntries(fields: Record<string, FormFields[string] | FilePart
   );
 }
 
-export function toQuery(entries: FormEntry[]): URLSearchParams {
+function toQuery(entries: FormEntry[]): URLSearchParams {
   return new URLSearchParams(
     entries.map(([name, value]): [string, string] => [name, typeof value === "string" ? value : value.filename]),
   );

@@ -93,9 +93,21 @@ test.each([
     "<form id=f><button name=a value=1></button><button name=b></button></form><input form=f name=c>",
     "GET /?a=1&c=&q=new ",
   ],
+  ["an image button", "<form><input type=image name=go><button name=b></button></form>", "GET /?go.x=0&go.y=0&q=new "],
 ])("submit sends a form with %s", async (_name, html, expected) => {
   const [{ method, url, body }] = await echoed((page) => page.submit("form", { q: "new" }), html);
   expect(`${method} ${url} ${body}`).toBe(expected);
+});
+
+test.each([
+  ["shift_jis", "<form action=/in>", "/in?q=%93%FA+%26"],
+  ["shift_jis", "<form action=/in method=post>", "/inq=%93%FA+%26"],
+  ["shift_jis", "<form action=/in accept-charset='nope UTF-8'>", "/in?q=%E6%97%A5+%26"],
+  ["windows-1252", "<form action=/in>", "/in?q=%26%2326085%3B+%26"],
+])("on a page in %s, %s is encoded as a browser does", async (charset, html, expected) => {
+  const page = respond(200, { "content-type": `text/html; charset=${charset}` }, html);
+  const [{ url, body }] = await echoed((page) => page.submit("form", { q: "日 &" }), page);
+  expect(url + body).toBe(expected);
 });
 
 test("submit obeys the form's enctype", async () => {
