@@ -30,6 +30,14 @@ export function linksOf(html: HtmlDocument): Link[] {
   );
 }
 
+/** Adds to a page's links the others that a crawl follows. */
+export function withFramesAndRefresh(links: Link[], html: HtmlDocument): Link[] {
+  if (html.scan.hrefs.length === 0) return links;
+  const known = new Set(links.map((link) => link.url));
+  const urls = html.scan.hrefs.flatMap((href) => (href.trimStart().startsWith("#") ? [] : (html.linkTo(href) ?? [])));
+  return links.concat(urls.filter((url) => !known.has(url)).map((url) => ({ url, text: "" })));
+}
+
 export function imagesOf(html: HtmlDocument): Link[] {
   return collect(html, (element) => (element.name === "img" && element.attribs.src?.trim()) || undefined, altOf);
 }

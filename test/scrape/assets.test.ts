@@ -77,3 +77,11 @@ test("--check-links exits 3 with the list, and 0 once a retry finds the link men
   expect((broken.stdout + broken.stderr).replaceAll(site.origin, "")).toMatch(/\/a: .*404\n +on \/\n/);
   expect((await dragline([...args, "--retry-failed"])).status).toBe(0);
 });
+
+test("a dead frame or meta refresh is a broken link", async () => {
+  const site = await serve(
+    withHome({ "/a": "<meta http-equiv=refresh content='0;url=/moved'>", "/b": "<frameset><frame src=/menu>" }),
+  );
+  const { summary } = await crawled(site.origin, { checkLinks: true });
+  expect(brokenIn(summary)).toEqual({ "/moved": ["/a"], "/menu": ["/b"] });
+});

@@ -1,4 +1,4 @@
-import { assetsOf } from "../references.ts";
+import { assetsOf, withFramesAndRefresh } from "../references.ts";
 import type { Plugin } from "../scraper.ts";
 
 /** Queues each page's images, scripts and stylesheets. */
@@ -9,7 +9,11 @@ export const queueAssets: Plugin = (crawler) =>
 
 /** Tells the broken-link output all that each page points to, repeats of other pages' links included. */
 export const noteReferences: Plugin = (crawler) =>
-  crawler.onResponse(({ links, outcome }) => {
-    const references = new Set([...links.map((link) => link.url), ...(outcome.assets ?? [])]);
+  crawler.onResponse(({ content: { html }, links, outcome }) => {
+    if (!html) return;
+    const references = new Set([
+      ...withFramesAndRefresh(links, html).map((link) => link.url),
+      ...(outcome.assets ?? []),
+    ]);
     outcome.notes = { ...outcome.notes, references: [...references] };
   });

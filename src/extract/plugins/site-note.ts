@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import type { HtmlDocument } from "../../formats/html/document.ts";
 import { redirectOf } from "../../formats/http-message.ts";
 import { cutText, toSearchText } from "../../formats/search-text.ts";
 import { resolveLocation } from "../../formats/url.ts";
@@ -7,7 +6,7 @@ import type { Outcome, Response } from "../../model/outcome.ts";
 import type { Link } from "../../model/record.ts";
 import type { SiteNote } from "../../model/site-note.ts";
 import type { Page } from "../page.ts";
-import { assetsOf } from "../references.ts";
+import { assetsOf, withFramesAndRefresh } from "../references.ts";
 import type { Plugin } from "../scraper.ts";
 import type { ExtraReaders } from "./extras.ts";
 
@@ -44,14 +43,6 @@ function textNote(page: Page, readers: ExtraReaders): SiteNote {
   const title = wholeTitle === null ? undefined : cutText(wholeTitle, MAX_LABEL_LENGTH);
   const text = (page.record.text as string | undefined) ?? readers.text(page) ?? "";
   return { title, searchTitle: toSearchText(title ?? ""), searchText: toSearchText(text), contentHash: hashOf(text) };
-}
-
-/** A crawl follows these as well, so a page that only they lead to is no orphan. */
-function withFramesAndRefresh(links: Link[], html: HtmlDocument): Link[] {
-  if (html.scan.hrefs.length === 0) return links;
-  const known = new Set(links.map((link) => link.url));
-  const urls = html.scan.hrefs.flatMap((href) => (href.trimStart().startsWith("#") ? [] : (html.linkTo(href) ?? [])));
-  return links.concat(urls.filter((url) => !known.has(url)).map((url) => ({ url, text: "" })));
 }
 
 const toLines = (links: Link[]): string =>
