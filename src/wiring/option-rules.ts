@@ -1,7 +1,9 @@
+import { inspect } from "node:util";
 import { MAX_TIMER_MS } from "../model/clock.ts";
 import { UsageError } from "../model/errors.ts";
 import type { HostLimit, Options } from "../model/options.ts";
 import { EXTRAS } from "../model/record.ts";
+import type { Store } from "../model/store.ts";
 
 interface Rule {
   /** Completes "must be ...". */
@@ -18,7 +20,12 @@ const pattern: Rule = {
   expects: "a regular expression that is not empty",
   test: (value) => isText(value) || value instanceof RegExp,
 };
-const object: Rule = { expects: "an object", test: isObject };
+/** A Map or a Headers has no keys of its own, and would count as empty. */
+const object: Rule = {
+  expects: "a plain object",
+  test: (value) => isObject(value) && !(Symbol.iterator in (value as object)),
+};
+const store: Rule = { expects: "a store", test: (value) => typeof (value as Store | null)?.open === "function" };
 const either = (a: Rule, b: Rule): Rule => ({
   expects: `${a.expects}, or ${b.expects}`,
   test: (value) => a.test(value) || b.test(value),
@@ -110,7 +117,7 @@ const RULES: Record<keyof Options, Rule> = {
   format: oneOf("urls", "jsonl", "csv"),
   warc: text,
   warcMaxSizeBytes: whole(1),
-  state: either(text, { ...object, expects: "a store" }),
+  state: either(text, store),
   retryFailed: flag,
   ui: flag,
   uiPort: whole(0, 65_535),
@@ -126,6 +133,7 @@ export const quoteOption: OptionNamer = (option) => `"${option}"`;
 
 /** Refuses unknown options and values of the wrong kind. */
 export function checkOptions(options: Options, nameOf: OptionNamer): void {
+  if (!isObject(options)) throw new UsageError("the options must be an object");
   check(options, RULES, nameOf);
   for (const limit of options.limits ?? []) check(limit, LIMIT_RULES, (key) => `${nameOf("limits")}[].${key}`);
 }
@@ -141,7 +149,7 @@ function check(options: object, rules: Record<string, Rule>, nameOf: OptionNamer
     if (value === undefined || rules[key].test(value)) continue;
     const isSecret = key === "header" || key === "proxy" || key === "state";
     throw new UsageError(
-      `${nameOf(key)} must be ${rules[key].expects}${isSecret ? "" : `, not ${JSON.stringify(value)}`}`,
+      `${nameOf(key)} must be ${rules[key].expects}${isSecret ? "" : `, not ${typeof value === "string" ? JSON.stringify(value) : inspect(value, { breakLength: Infinity })}`}`,
     );
   }
 }

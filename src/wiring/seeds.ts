@@ -36,6 +36,7 @@ function parseSeeds(input: Exclude<Input<unknown>, Archive>): Seeds {
   for (const seed of [input].flat()) {
     const { url: given, ...init } =
       typeof seed === "object" && seed !== null && !(seed instanceof URL) ? seed : { url: seed };
+    if (given === undefined) throw new UsageError("the input must be a URL, { url }, an array of those, or an archive");
     const address = typeof given === "string" || given instanceof URL ? completeAddress(String(given)) : undefined;
     const url = address && resolveUrl(address);
     if (!address || !url) throw new UsageError(`"${String(given).replace(/[^/]*@/, "")}" is not an http or https URL`);

@@ -24,7 +24,6 @@ const FORMATS_BY_ENDING: Record<string, Settings["format"]> = {
 /** Options that mean nothing without another. */
 const NEEDS: [option: keyof Options, needed: keyof Options][] = [
   ["saveAs", "save"],
-  ["each", "field"],
   ["waitFor", "render"],
   ["retryFailed", "state"],
 ];
@@ -47,9 +46,7 @@ const list = <Value>(given: Value | readonly Value[] | undefined): Value[] => [g
 export function resolveSettings(options: Options, caller: Caller, isArchive: boolean): Settings {
   const nameOf = caller.nameOf ?? quoteOption;
   checkOptions(options, nameOf);
-  for (const [option, needed] of NEEDS) {
-    if (options[option] && !options[needed]) throw new UsageError(`${nameOf(option)} needs ${nameOf(needed)}`);
-  }
+  checkNeeds(options, caller, nameOf);
   const {
     state: _state,
     signal: _signal,
@@ -88,16 +85,27 @@ export function resolveSettings(options: Options, caller: Caller, isArchive: boo
     isStreamed: caller.isStreamed ?? false,
     debug: Boolean(options.debug),
   };
-  if (options.warcMaxSizeBytes && !options.warc?.includes("{n}"))
-    throw new UsageError(`${nameOf("warcMaxSizeBytes")} needs ${nameOf("warc")} with {n} in its name`);
   checkFieldNames(settings, isArchive);
   checkPathsDiffer(options, nameOf);
   return settings;
 }
 
+function checkNeeds(options: Options, caller: Caller, nameOf: OptionNamer): void {
+  const refuse = (option: keyof Options, needed: string): never => {
+    throw new UsageError(`${nameOf(option)} needs ${needed}`);
+  };
+  for (const [option, needed] of NEEDS) if (options[option] && !options[needed]) refuse(option, nameOf(needed));
+  if (options.each && Object.keys(options.field ?? {}).length === 0) refuse("each", nameOf("field"));
+  if (options.format && !options.output && !caller.printsRows) refuse("format", nameOf("output"));
+  if (options.warcMaxSizeBytes && !options.warc?.includes("{n}"))
+    refuse("warcMaxSizeBytes", `${nameOf("warc")} with {n} in its name`);
+}
+
 function formatOf(options: Options, rows: Settings["rows"], caller: Caller, nameOf: OptionNamer): Settings["format"] {
   const { output } = options;
   if (output === undefined && !caller.printsRows) return undefined;
+  if (output === "-")
+    throw new UsageError(`${nameOf("output")} needs a file: without it, the command prints to stdout`);
   const hasColumns = rows === "items" || Boolean(options.with?.length || options.field);
   const byEnding =
     output === undefined ? (hasColumns ? "jsonl" : "urls") : FORMATS_BY_ENDING[extname(output).toLowerCase()];

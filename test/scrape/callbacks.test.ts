@@ -177,3 +177,10 @@ test("visit refuses an element in place of its href", async () => {
     ["/"],
   ]);
 });
+
+test.each([[new Set(["a.test"])], [{ uri: "a.test" }]])(
+  "the input %o is refused with what it must be",
+  async (input) => {
+    await expect(new Crawler().run(input)).rejects.toThrow("an array of those");
+  },
+);

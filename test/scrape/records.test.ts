@@ -92,6 +92,13 @@ test.each([
   [{ exclude: "(" }, "("],
   [{ with: ["titel"] }, "titel"],
   [{ with: ["title"], field: { title: "h1" } }, "title"],
+  [{ field: { a: null } }, '"a"'],
+  [{ each: "li", field: {} }, "field"],
+  [{ format: "csv" }, "output"],
+  [{ output: "-", format: "csv" }, "stdout"],
+  [{ header: new Headers({ a: "b" }) }, "plain object"],
+  [{ state: {} }, "a store"],
+  [{ maxPages: Number.NaN }, "NaN"],
   [{ output: "out.xls" }, "out.xls"],
   [{ ca: "missing.pem" }, "missing.pem"],
 ])("%j is refused before the first request", async (options, cause) => {
