@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { ROOT, startNode } from "./support/run.ts";
+import { dragline, ROOT, startNode } from "./support/run.ts";
 import { binaryTree, scratchFolder, serve } from "./support/site.ts";
 
 const PROGRAM = `
@@ -73,7 +73,21 @@ test("the packed package runs outside the checkout, with worker threads and stri
   expect(await run(join(ROOT, "node_modules/typescript/bin/tsc"), ...flags)).toMatchObject({ status: 0, stdout: "" });
   expect((await run("main.js", `${site.origin}/0`)).records()).toEqual([{ pages: 40, usedWorkers: true }]);
 
+  const required = await run(
+    "--input-type=commonjs",
+    "-p",
+    'require("dragline").Crawler.name + require("dragline/package.json").name',
+  );
+  expect(required.lines).toEqual(["Crawlerdragline"]);
+
   const withoutPeers = await run(bin, "crawl", site.origin, "--state", `redis://127.0.0.1:${site.port}`);
   expect(withoutPeers.status).toBe(2);
   expect(withoutPeers.stderr).toContain("npm install bullmq ioredis");
+});
+
+test("the manual and the help of crawl name the same flags", async () => {
+  const flagsIn = (text) => [...new Set(text.match(/(?<![\w-])--[a-z][a-z-]*/g))].sort();
+  const manual = flagsIn(readFileSync(join(ROOT, "docs/command.md"), "utf8"));
+  const help = flagsIn((await dragline(["help", "crawl"])).stdout);
+  expect(manual).toEqual(help.filter((flag) => flag !== "--help" && flag !== "--output"));
 });

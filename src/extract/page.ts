@@ -42,6 +42,7 @@ export class Page<Item = unknown, Data = UserData> {
     this.outcome = outcome;
   }
 
+  /** The request that this page answers, after redirects. */
   get request(): Request<Data> {
     this.#request ??= new Request(this.content.response.task);
     return this.#request;
@@ -72,6 +73,7 @@ export class Page<Item = unknown, Data = UserData> {
     return this.content.text();
   }
 
+  /** The body parsed as JSON. */
   json<Value = unknown>(): Value {
     return JSON.parse(this.text());
   }

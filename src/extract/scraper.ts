@@ -108,6 +108,7 @@ export class Scraper<Item = unknown, Data = UserData> {
     return this.#add("progress", callback);
   }
 
+  /** Lets a plugin register its callbacks. */
   use(plugin: (crawler: this) => void): this {
     if ((plugin(this) as unknown) instanceof Promise)
       throw new UsageError("a plugin cannot be async: await what it needs before you use it");
