@@ -69,3 +69,21 @@ test.each(["text/html", BINARY])(
     expect(filesUnder(cwd)).toEqual([]);
   },
 );
+
+test.each([
+  ["/a.csv", {}, "a,b", ".csv"],
+  ["/a", {}, "a,b", ".bin"],
+  ["/a", { "content-type": "text/plain" }, "BMW makes cars, and has done so for a long time", ".txt"],
+  ["/a.pdf", { "content-type": "application/pdf" }, "<!doctype html><title>Log in</title>", ".html"],
+])(
+  "%s with %j and the body %j is saved as %s, whether or not its length is known",
+  async (path, headers, body, kind) => {
+    for (const length of [{}, { "content-length": body.length }]) {
+      const site = await serve({
+        [path]: (_, response) => response.writeHead(200, { ...headers, ...length }).end(body),
+      });
+      const { records } = await crawled(site.origin + path, { save: scratchFolder() });
+      expect(records[0].file).toMatch(new RegExp(`-\\w{16}\\${kind}$`));
+    }
+  },
+);
