@@ -1,5 +1,6 @@
 import type { Element } from "domhandler";
 import type { HtmlDocument } from "../formats/html/document.ts";
+import { imageAddress } from "../formats/html/image.ts";
 import { forEachElement } from "../formats/html/nodes.ts";
 import { collapseSpaces, textContent } from "../formats/html/text.ts";
 import type { Link } from "../model/record.ts";
@@ -39,7 +40,7 @@ export function withFramesAndRefresh(links: Link[], html: HtmlDocument): Link[] 
 }
 
 export function imagesOf(html: HtmlDocument): Link[] {
-  return collect(html, (element) => (element.name === "img" && element.attribs.src?.trim()) || undefined, altOf);
+  return collect(html, (element) => (element.name === "img" ? imageAddress(element) : undefined), altOf);
 }
 
 /** The page's images, scripts and stylesheets. */
@@ -48,6 +49,7 @@ export function assetsOf(html: HtmlDocument): string[] {
   forEachElement(html.tree, (element) => {
     const { name } = element;
     if (name === "img" || name === "script") hrefs.push(element.attribs.src);
+    if (name === "img") hrefs.push(imageAddress(element));
     if (name === "link" && /(?:^|[\s-])(?:stylesheet|icon|modulepreload)(?:\s|$)/i.test(element.attribs.rel ?? ""))
       hrefs.push(element.attribs.href);
     if (name === "img" || name === "source") {

@@ -107,3 +107,10 @@ test.each([
   expect(error).toBeInstanceOf(UsageError);
   expect([error.message, site.hits]).toEqual([expect.stringContaining(cause), []]);
 });
+
+test("a lazily loaded image counts by its real address", async () => {
+  const site = await serve({ "/": '<img src="data:," data-src=/real.png alt=Rope>' });
+  const { pages, paths } = await crawled(site.origin, { with: ["images"], assets: true });
+  expect(pages["/"].images).toEqual([{ url: `${site.origin}/real.png`, text: "Rope" }]);
+  expect(paths).toEqual(["/", "/real.png"]);
+});

@@ -1,4 +1,5 @@
 import type { AnyNode, Element } from "domhandler";
+import { imageAddress } from "./image.ts";
 import {
   EMPHASIS,
   escapeText,
@@ -169,10 +170,9 @@ class MarkdownRenderer {
     this.#isInLink = false;
   }
 
-  #image({ attribs }: Element): void {
-    // Lazy loaders keep the real address in a data attribute, and a placeholder in `src`.
-    const destination = this.#destination(attribs["data-src"] || attribs["data-lazy-src"] || attribs.src || undefined);
-    const alt = attribs.alt ?? "";
+  #image(image: Element): void {
+    const destination = this.#destination(imageAddress(image));
+    const alt = image.attribs.alt ?? "";
     if (destination === undefined) this.#inline.words(alt, "text");
     else this.#inline.write(`![${escapeText(collapseSpaces(alt).trim())}](${destination})`, "markup");
   }
