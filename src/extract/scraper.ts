@@ -110,13 +110,15 @@ export class Scraper<Item = unknown, Data = UserData> {
 
   /** Lets a plugin register its callbacks. */
   use(plugin: (crawler: this) => void): this {
+    if (typeof plugin !== "function") throw new UsageError("a plugin must be a function that takes the crawler");
     if ((plugin(this) as unknown) instanceof Promise)
       throw new UsageError("a plugin cannot be async: await what it needs before you use it");
     return this;
   }
 
-  /** Uses a plugin whose callbacks run only for requests with this label. */
+  /** Uses a plugin whose callbacks run only for requests with this label. `onSkip` and `onProgress` hear of all. */
   route(label: string, plugin: (crawler: this) => void): this {
+    if (typeof label !== "string") throw new UsageError("route needs a label first");
     const outer = this.#label;
     this.#label = label;
     try {

@@ -26,7 +26,8 @@ function outlineOf(css: string): string {
 }
 
 function compile(css: string, xmlMode: boolean): Selector {
-  if (typeof css !== "string" || css.trim() === "") throw new Error("it is empty");
+  if (typeof css !== "string") throw new Error("it is not text");
+  if (css.trim() === "") throw new Error("it is empty");
   const outline = outlineOf(css);
   if (/^\s*\(?\.?\//.test(css)) throw new Error("it looks like XPath, which onXml and xpath() take");
   if (/::(?:text|attr)/.test(outline)) throw new Error(SCRAPY_HINT);

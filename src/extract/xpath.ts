@@ -142,6 +142,8 @@ function evaluateLeniently(expression: string, from: DomNode | undefined): unkno
 
 /** Throws a UsageError that names the expression. */
 export function checkXPath(expression: string): void {
+  if (typeof expression !== "string" || expression.trim() === "")
+    throw new UsageError("onXml needs an XPath expression first");
   try {
     evaluate(expression, new DomNode(new Text(""), DOCUMENT, "", null));
   } catch (error) {

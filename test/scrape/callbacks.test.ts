@@ -153,6 +153,9 @@ test.each([
   ["//a[", () => new Crawler().onXml("//a[", () => {})],
   ["delayMs", () => new Crawler({ delay: 5 })],
   ["include", () => new Crawler({ include: [] })],
+  ["XPath expression", () => new Crawler().onXml("", () => {})],
+  ["label", () => new Crawler().route(undefined, () => {})],
+  ["plugin", () => new Crawler().use({})],
   ["async", () => new Crawler().use(async () => {})],
 ])("a wrong call is refused at once, naming %s", (cause, call) => {
   expect(call).toThrow(UsageError);
