@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { looksLikeHtml } from "../formats/media-type.ts";
+import { isHtmlType, isXmlType, looksLikeHtml } from "../formats/media-type.ts";
 import { asBuffer, type Content } from "./content.ts";
 
 const ALIASES: Record<string, string> = {
@@ -31,7 +31,14 @@ export async function kindByContent(start: Buffer, path?: string): Promise<strin
 export function kindOf(content: Content): string | Promise<string> {
   const { start } = content.response;
   const bytes = content.path ? readStart(content.path) : start ? asBuffer(start) : content.bytes;
-  return looksLikeHtml(bytes) ? ".html" : kindOfOther(bytes, content);
+  return isHtml(bytes, content.mediaType) ? ".html" : kindOfOther(bytes, content);
+}
+
+/** Markdown and XML may well start with `<p>` or `<table>`. Under their types, only a whole document is HTML. */
+function isHtml(start: Buffer, mediaType: string): boolean {
+  if (!looksLikeHtml(start)) return false;
+  const isOtherText = !isHtmlType(mediaType) && (mediaType.startsWith("text/") || isXmlType(mediaType));
+  return !isOtherText || /<(?:!doctype\s+)?html[\s>]/i.test(start.toString("latin1", 0, SNIFFED_BYTES));
 }
 
 function readStart(path: string): Buffer {

@@ -72,6 +72,8 @@ test.each(["text/html", BINARY])(
 
 test.each([
   ["/a.csv", {}, "a,b", ".csv"],
+  ["/readme.md", { "content-type": "text/plain" }, "<p align=center>Logo</p>\n# Name", ".md"],
+  ["/a", { "content-type": "text/xml" }, "<table><row/></table>", ".xml"],
   ["/a", {}, "a,b", ".bin"],
   ["/a", { "content-type": "text/plain" }, "BMW makes cars, and has done so for a long time", ".txt"],
   ["/a.pdf", { "content-type": "application/pdf" }, "<!doctype html><title>Log in</title>", ".html"],
