@@ -3,7 +3,15 @@ import type { SkipReason } from "../model/errors.ts";
 import { RecentFingerprints } from "../model/fingerprints.ts";
 import type { Outcome } from "../model/outcome.ts";
 import { RecentMap } from "../model/recent-map.ts";
-import { ignoresSeen, type ListedSitemaps, type Role, type StoredInit, seenKey, type Task } from "../model/request.ts";
+import {
+  ignoresSeen,
+  isSeed,
+  type ListedSitemaps,
+  type Role,
+  type StoredInit,
+  seenKey,
+  type Task,
+} from "../model/request.ts";
 import type { Frontier } from "./frontier.ts";
 import type { Run } from "./run.ts";
 import type { Scope } from "./scope.ts";
@@ -39,9 +47,9 @@ export class Admission {
 
   admitAll(parent: Task, { links, visits, assets, sitemaps }: Outcome): void {
     const { settings } = this.#run;
-    for (const url of links ?? []) this.#admit(childOf(parent, url));
-    for (const { url, init } of visits ?? []) this.#admit(childOf(parent, url, undefined, init));
-    for (const url of assets ?? []) this.#admit(childOf(parent, url, settings.assets ? "asset" : "check"));
+    for (const url of links ?? []) this.#admit(parent, childOf(parent, url));
+    for (const { url, init } of visits ?? []) this.#admit(parent, childOf(parent, url, undefined, init));
+    for (const url of assets ?? []) this.#admit(parent, childOf(parent, url, settings.assets ? "asset" : "check"));
     for (const url of sitemaps ?? []) this.#admitSitemap(parent, url, parent.url, Number(parent.init?.data) + 1);
   }
 
@@ -60,20 +68,26 @@ export class Admission {
   }
 
   /** A sitemap stays at its seed's depth, so that its entries are one link away. */
-  #admitSitemap({ depth, site }: Task, url: string, referrer: string, nesting: number): void {
+  #admitSitemap(parent: Task, url: string, referrer: string, nesting: number): void {
+    const { depth, site } = parent;
     const task: Task = { url, depth, site, referrer, role: "sitemap", init: { data: nesting } };
     if (nesting > MAX_SITEMAP_NESTING) this.#run.tally.skip(task, "trap");
-    else this.#admit(task);
+    else this.#admit(parent, task);
   }
 
-  #admit(task: Task): void {
+  #admit(parent: Task, task: Task): void {
     const { sites, tally, settings } = this.#run;
     const reason = this.#scope.refusalOf(task) ?? (sites.isFull(task.site) ? "limit" : undefined);
     const isNew = this.#met?.addText(seenKey(task)) ?? true;
-    if (reason === "scope" && settings.checkLinks && !task.init) this.#admit({ ...task, role: "check" });
-    else if (!reason && ignoresSeen(task)) this.#frontier.addWithCommit(task);
+    if (reason === "scope" && settings.checkLinks && !task.init) this.#admit(parent, { ...task, role: "check" });
+    else if (!reason && (ignoresSeen(task) || this.#mayHaveLanded(parent))) this.#frontier.addWithCommit(task);
     else if (!reason) this.#frontier.add(task);
     else if (isNew || ignoresSeen(task)) tally.skip(task, reason);
+  }
+
+  /** Other processes must not get a seed's links before they can know that it has widened the scope. */
+  #mayHaveLanded(parent: Task): boolean {
+    return parent.redirects !== undefined && isSeed(parent) && this.#run.store.isShared;
   }
 }
 

@@ -14,7 +14,7 @@ import { RobotsGate } from "./robots-gate.ts";
 import { type Run, whenAborted } from "./run.ts";
 import { Scheduler } from "./scheduler.ts";
 import { Scope } from "./scope.ts";
-import { siteKey } from "./sites.ts";
+import { landingsKey, siteKey } from "./sites.ts";
 import { Visitor } from "./visitor.ts";
 
 const SEEDS_PER_BATCH = 10_000;
@@ -138,12 +138,13 @@ export class LiveCrawl {
     );
     const keys = hosts.flatMap((host) => this.#memory.keysFor(host));
     if (names.length + keys.length === 0) return;
-    const values = await store.read([...names.map(siteKey), ...keys]);
+    const values = await store.read([...names.map(siteKey), ...names.map(landingsKey), ...keys]);
     for (const [index, name] of names.entries()) {
       this.#restoredSites.add(name);
-      for (const landing of sites.restore(name, values[index])) this.#scope.land(name, landing);
+      sites.restore(name, values[index]);
+      for (const landing of sites.restoreLandings(name, values[names.length + index])) this.#scope.land(name, landing);
     }
-    for (const [index, key] of keys.entries()) this.#memory.restore(key, values[names.length + index]);
+    for (const [index, key] of keys.entries()) this.#memory.restore(key, values[2 * names.length + index]);
   }
 
   #onSupply({ pending, pages }: Supply): void {

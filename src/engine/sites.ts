@@ -4,9 +4,10 @@ import type { Progress } from "../model/progress.ts";
 import type { Landing } from "./scope.ts";
 
 /** What a store keeps of a site. */
-type SiteState = { pages: number; done: number; failed: number; landings?: Landing[] };
+type SiteState = { pages: number; done: number; failed: number };
 
 interface Site extends SiteState {
+  landings?: Landing[];
   reserved: number;
   total?: number;
   isFinished: boolean;
@@ -16,6 +17,8 @@ interface Site extends SiteState {
 export type Room = "free" | "wait" | "site-full";
 
 export const siteKey = (name: string): string => `site ${name}`;
+/** Apart from the counts, which every process of a shared crawl overwrites. */
+export const landingsKey = (name: string): string => `landings ${name}`;
 
 /** Counts each site's pages, and holds the crawl to its page limits by reserving a page before it is fetched. */
 export class Sites {
@@ -28,6 +31,7 @@ export class Sites {
   readonly #onProgress: ((progress: Progress) => void) | undefined;
   readonly #sites = new Map<string, Site>();
   readonly #changed = new Set<string>();
+  readonly #landed = new Set<string>();
 
   constructor(limits: Pick<Settings, "maxPages" | "maxPagesPerSite">, onProgress?: (progress: Progress) => void) {
     this.#maxPages = limits.maxPages ?? Infinity;
@@ -96,7 +100,17 @@ export class Sites {
   addLanding(name: string, landing: Landing): void {
     const site = this.#site(name);
     site.landings = [...(site.landings ?? []), landing];
-    this.#changed.add(name);
+    this.#landed.add(name);
+  }
+
+  /** Adds the stored landings to those known here, and returns them. Any that the store lacks are stored again. */
+  restoreLandings(name: string, value: Json | undefined): Landing[] {
+    const site = this.#site(name);
+    const stored = (value ?? []) as Landing[];
+    const lacking = site.landings?.filter((known) => !stored.some((other) => `${other}` === `${known}`)) ?? [];
+    if (stored.length > 0) site.landings = [...stored, ...lacking];
+    if (lacking.length > 0) this.#landed.add(name);
+    return stored;
   }
 
   setTotal(name: string, total: number): void {
@@ -116,20 +130,21 @@ export class Sites {
     for (const name of this.#sites.keys()) this.finish(name);
   }
 
-  /** Takes in what a store holds, where that is ahead of what is known here. Returns the site's landings. */
-  restore(name: string, value: Json | undefined): Landing[] {
+  /** Takes in what a store holds, where that is ahead of what is known here. */
+  restore(name: string, value: Json | undefined): void {
     const site = this.#site(name);
     const stored = value as SiteState | undefined;
     if (stored && stored.done > site.done && !this.#changed.has(name)) Object.assign(site, stored);
-    return stored?.landings ?? [];
   }
 
   takeChanges(): [string, Json][] {
     const changes = [...this.#changed].map((name): [string, Json] => {
-      const { pages, done, failed, landings } = this.#site(name);
-      return [siteKey(name), { pages, done, failed, landings }];
+      const { pages, done, failed } = this.#site(name);
+      return [siteKey(name), { pages, done, failed }];
     });
+    for (const name of this.#landed) changes.push([landingsKey(name), this.#site(name).landings ?? []]);
     this.#changed.clear();
+    this.#landed.clear();
     return changes;
   }
 

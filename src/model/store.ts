@@ -6,6 +6,8 @@ export interface StoreOptions {
   byLevel: boolean;
   /** A shared store hands out no more tasks than could become this many pages. */
   maxPages?: number;
+  /** The same for each site. Once a site has them all, a shared store drops its other tasks. */
+  maxPagesPerSite?: number;
 }
 
 /** One process's sole right to send requests to a host. It lasts until a commit releases it. */

@@ -5,7 +5,17 @@ import { expect, it } from "vitest";
 import { tlsServer } from "../support/network.ts";
 import { describeWithRedis, freePort, startRedis } from "../support/redis.ts";
 import { dragline, ROOT, startDragline, startNode, until } from "../support/run.ts";
-import { anchors, binaryTree, gapsOf, respond, scratchFolder, serve } from "../support/site.ts";
+import {
+  anchors,
+  answer,
+  binaryTree,
+  gapsOf,
+  redirect,
+  respond,
+  scratchFolder,
+  serve,
+  slowly,
+} from "../support/site.ts";
 
 const DELAY_MS = 50;
 
@@ -74,6 +84,27 @@ describeWithRedis("a crawl shared through Redis", () => {
     ];
     await expectSuccess(...files.map((file) => dragline(["crawl", portal.origin, ...flags, "-o", file])));
     expect([linesOf(...files).length, new Set(linesOf(...files)).size, requests()]).toEqual([150, 150, 149]);
+  });
+
+  it("follows links in every process to where a seed has redirected", async () => {
+    const [redis, files] = [await startRedis(), outputFiles(3)];
+    const subdomains = [..."abcdefghijkl"].map((name) => `http://${name}.new.localhost`);
+    const routes = {
+      "/old": slowly(1500, redirect("http://new.localhost/home")),
+      "/home": anchors(...subdomains.map((origin) => `${origin}/first`)),
+      "/first": anchors("/second"),
+      "/second": "",
+      // A process that is busy does not commit at once.
+      "/busy": slowly(3000, ""),
+    };
+    const proxy = await serve((request, response) => answer(routes[new URL(request.url).pathname], request, response));
+    const seeds = ["http://old.localhost/old", ...[..."abcdef"].map((name) => `http://${name}.localhost/busy`)];
+    const flags = ["--scope", "domain", "--allow-private", "--ignore-robots", "--concurrency", "4"];
+    const args = ["crawl", ...seeds, ...flags, "--proxy", proxy.origin, "--state", redis.url];
+    await expectSuccess(...files.map((file) => dragline([...args, "-o", file])));
+    expect(linesOf(...files).filter((url) => url.endsWith("/second"))).toEqual(
+      subdomains.map((origin) => `${origin}/second`),
+    );
   });
 
   it("has each record once after kills, when the killed command is run again", async () => {

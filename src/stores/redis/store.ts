@@ -60,7 +60,7 @@ export class RedisStore implements Store {
     return this.#session.open(job);
   }
 
-  async start(options: StoreOptions & { maxPagesPerSite?: number }): Promise<void> {
+  async start(options: StoreOptions): Promise<void> {
     this.#options = options;
     await this.#session.start(options.maxPagesPerSite);
     this.#queue = new TurnQueue(this.#connection, this.#address);
