@@ -1,6 +1,6 @@
 import { crawl } from "dragline";
 import { expect, test } from "vitest";
-import { fakeDns } from "../support/network.ts";
+import { fakeDns, nameServer } from "../support/network.ts";
 import { crawled } from "../support/run.ts";
 import { anchors, answer, redirect, respond, serve, withHome } from "../support/site.ts";
 
@@ -102,4 +102,24 @@ test("a small page limit does not ask every seed's host for robots.txt", async (
   const seeds = Array.from({ length: 1100 }, (_, number) => `http://host-${number}.test:${site.port}/`);
   expect((await crawled(seeds, { maxPages: 3, concurrency: 8 })).records).toHaveLength(3);
   expect(site.hits.length).toBeLessThan(30);
+});
+
+test("names that hang in the system's resolver hold up no others", async () => {
+  const site = await serve({ "/": "" });
+  let release = () => {};
+  const released = new Promise((resolve) => {
+    release = () => resolve("EAI_AGAIN");
+  });
+  const askedSystem = fakeDns((name) => (name.startsWith("dead") ? released : "127.0.0.1"));
+  const askedServer = await nameServer();
+  const names = ["dead1.test", "dead2.test", "found.test", "failing.test", "unknown.test", "localhost"];
+  const errors = {};
+  const seeds = names.map((name) => `http://${name}:${site.port}/`);
+  for await (const { url, error } of crawl(seeds, { retries: 0, ignoreRobots: true, quiet: true })) {
+    errors[new URL(url).hostname] = error ?? null;
+    if (Object.keys(errors).length === 4) release();
+  }
+  expect(names.map((name) => errors[name])).toEqual(["dns", "dns", null, "dns", null, null]);
+  expect(askedSystem.toSorted()).toEqual(["dead1.test", "dead2.test", "localhost", "unknown.test"]);
+  expect([...new Set(askedServer)].sort()).toEqual(["failing", "found", "unknown"]);
 });

@@ -1,8 +1,9 @@
-import dns, { type LookupAddress } from "node:dns";
+import type { LookupAddress } from "node:dns";
 import { isIP } from "node:net";
 import { now } from "../../model/clock.ts";
 import { RecentMap } from "../../model/recent-map.ts";
-import { ConnectError } from "./connect-error.ts";
+import type { ConnectError } from "./connect-error.ts";
+import { LookUp } from "./look-up.ts";
 
 const MAX_NAMES = 10_000;
 const ANSWER_TTL_MS = 60_000;
@@ -17,9 +18,10 @@ interface Entry {
 /** An IPv6 literal without the brackets that it has in a URL. */
 export const bareHostname = (hostname: string): string => (hostname.startsWith("[") ? hostname.slice(1, -1) : hostname);
 
-/** The system's resolver, which has no cache and runs two look-ups at a time, behind a cache. */
+/** Caches look-ups, which the system's resolver does not. */
 export class Resolver {
   readonly #entries = new RecentMap<Entry>(MAX_NAMES);
+  readonly #lookUp = new LookUp();
 
   async resolve(hostname: string): Promise<LookupAddress[]> {
     const address = bareHostname(hostname);
@@ -28,7 +30,7 @@ export class Resolver {
     const cached = this.#entries.get(hostname);
     if (cached && cached.expires > now()) return cached.addresses;
 
-    const entry: Entry = { addresses: lookUp(hostname), expires: Infinity };
+    const entry: Entry = { addresses: this.#lookUp.addressesOf(hostname), expires: Infinity };
     this.#entries.set(hostname, entry);
     const keepFor = (ms: number): void => {
       entry.expires = now() + ms;
@@ -39,14 +41,4 @@ export class Resolver {
     );
     return entry.addresses;
   }
-}
-
-function lookUp(hostname: string): Promise<LookupAddress[]> {
-  return new Promise((resolve, reject) => {
-    dns.lookup(hostname, { all: true }, (error, addresses) => {
-      if (!error) return resolve(addresses);
-      const message = `cannot find the host ${hostname} (${error.code})`;
-      reject(new ConnectError({ failure: { code: "dns", message }, isPermanent: error.code !== "EAI_AGAIN" }));
-    });
-  });
 }

@@ -1,0 +1,81 @@
+import dns, { type LookupAddress } from "node:dns";
+import { readFile } from "node:fs/promises";
+import { ConnectError } from "./connect-error.ts";
+
+/** libuv gives look-ups half of its four threads. */
+const SYSTEM_SLOTS = 2;
+const SLOT_PATIENCE_MS = 1000;
+const QUERY_OPTIONS = { timeout: 3000, tries: 2 };
+const TEMPORARY_CODES = new Set(["EAI_AGAIN", "ETIMEOUT", "ESERVFAIL"]);
+
+/**
+ * Finds addresses. The system's resolver knows best, but two dead domains hold it up for many seconds, and every other
+ * host would time out behind them. So a name that has waited too long goes to the name servers itself.
+ */
+export class LookUp {
+  #busySlots = 0;
+  readonly #waiting = new Set<() => void>();
+
+  async addressesOf(hostname: string): Promise<LookupAddress[]> {
+    if (!(await this.#takeSlot())) {
+      const addresses = (await isInHostsFile(hostname)) ? [] : await askNameServers(hostname);
+      if (addresses.length > 0) return addresses;
+      // The system may know it by other means, such as mDNS.
+      this.#busySlots++;
+    }
+    return askSystem(hostname).finally(() => this.#freeSlot());
+  }
+
+  #takeSlot(): Promise<boolean> | boolean {
+    if (this.#busySlots < SYSTEM_SLOTS) return ++this.#busySlots > 0;
+    return new Promise((resolve) => {
+      const end = (isTaken = true): void => {
+        this.#waiting.delete(end);
+        clearTimeout(timer);
+        resolve(isTaken);
+      };
+      const timer = setTimeout(end, SLOT_PATIENCE_MS, false);
+      this.#waiting.add(end);
+    });
+  }
+
+  #freeSlot(): void {
+    const [handOver] = this.#waiting;
+    if (handOver && this.#busySlots <= SYSTEM_SLOTS) handOver();
+    else this.#busySlots--;
+  }
+}
+
+function notFound(hostname: string, code = ""): ConnectError {
+  const message = `cannot find the host ${hostname} (${code})`;
+  return new ConnectError({ failure: { code: "dns", message }, isPermanent: !TEMPORARY_CODES.has(code) });
+}
+
+function askSystem(hostname: string): Promise<LookupAddress[]> {
+  return new Promise((resolve, reject) =>
+    dns.lookup(hostname, { all: true }, (error, addresses) =>
+      error ? reject(notFound(hostname, error.code)) : resolve(addresses),
+    ),
+  );
+}
+
+/** The name servers do not know that a name has been pointed elsewhere, as at a staging server. */
+async function isInHostsFile(hostname: string): Promise<boolean> {
+  const hosts = await readFile("/etc/hosts", "latin1").catch(() => "");
+  return hosts.toLowerCase().split(/\s+/).includes(hostname);
+}
+
+/** Finds nothing for a name that they do not know, and throws for one that would hold up the system too. */
+async function askNameServers(hostname: string): Promise<LookupAddress[]> {
+  const resolver = new dns.promises.Resolver(QUERY_OPTIONS);
+  resolver.setServers(dns.getServers());
+  for (const family of [4, 6] as const) {
+    try {
+      return (await resolver[`resolve${family}`](hostname)).map((address) => ({ address, family }));
+    } catch (error) {
+      const { code = "" } = error as NodeJS.ErrnoException;
+      if (TEMPORARY_CODES.has(code)) throw notFound(hostname, code);
+    }
+  }
+  return [];
+}
