@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { chmod, readFile } from "node:fs/promises";
 import { build, defineConfig, type Plugin } from "rolldown";
 
 const INLINE = "?inline";
@@ -15,6 +15,9 @@ const inlineText: Plugin = {
     },
   },
 };
+
+/** npm does this only when it links the command, and a later build writes the file anew. */
+const executableCommand: Plugin = { name: "executable-command", writeBundle: () => chmod("dist/cli.js", 0o755) };
 
 async function bundleForBrowser(input: string): Promise<string> {
   const { output } = await build({
@@ -36,7 +39,7 @@ export default defineConfig({
   },
   platform: "node",
   external: /^[@a-z][^:\\]*$/,
-  plugins: [inlineText],
+  plugins: [inlineText, executableCommand],
   output: {
     dir: "dist",
     chunkFileNames: "[name]-[hash].js",
