@@ -1,10 +1,12 @@
+import type { Options } from "css-select";
 import type { AnyNode, Element, ParentNode } from "domhandler";
-import { findElement, forEachElement } from "../formats/html/nodes.ts";
+import { findElement, forEachElement, isElement } from "../formats/html/nodes.ts";
 import { lazyPackage } from "../formats/lazy-package.ts";
 import { messageOf, UsageError } from "../model/errors.ts";
 import { RecentMap } from "../model/recent-map.ts";
 
 const cssSelect = lazyPackage<typeof import("css-select")>("css-select");
+const domUtils = lazyPackage<typeof import("domutils")>("domutils");
 
 type Matcher = (element: Element) => boolean;
 
@@ -25,6 +27,19 @@ function outlineOf(css: string): string {
   return outline.replace(/\[[^\]]*\]/g, "_");
 }
 
+/** css-select puts the names of an HTML selector in lower case, but SVG keeps `linearGradient` and `viewBox` as they are. */
+function caselessAdapter(): Options<AnyNode, Element>["adapter"] {
+  const getAttributeValue = ({ attribs }: Element, name: string): string | undefined =>
+    attribs[name] ?? attribs[Object.keys(attribs).find((key) => key.toLowerCase() === name) ?? name];
+  return {
+    ...domUtils(),
+    isTag: isElement,
+    getName: (element) => element.name.toLowerCase(),
+    getAttributeValue,
+    hasAttrib: (element, name) => getAttributeValue(element, name) !== undefined,
+  };
+}
+
 function compile(css: string, xmlMode: boolean): Selector {
   if (typeof css !== "string") throw new Error("it is not text");
   if (css.trim() === "") throw new Error("it is empty");
@@ -32,7 +47,8 @@ function compile(css: string, xmlMode: boolean): Selector {
   if (/^\s*\(?\.?\//.test(css)) throw new Error("it looks like XPath, which onXml and xpath() take");
   if (/::(?:text|attr)/.test(outline)) throw new Error(SCRAPY_HINT);
   if (/[>+~,]\s*$/.test(outline)) throw new Error("it ends too soon");
-  const compileFrom = (root?: ParentNode): Matcher => cssSelect().compile<AnyNode, Element>(css, { xmlMode }, root);
+  const options = { xmlMode, ...(!xmlMode && /[a-z][A-Z]/.test(css) && { adapter: caselessAdapter() }) };
+  const compileFrom = (root?: ParentNode): Matcher => cssSelect().compile<AnyNode, Element>(css, options, root);
   const matcher = compileFrom();
   // One that speaks of the element it starts from must be compiled for each.
   const isRelative = /(?:^|,)\s*[>+~]/.test(outline) || css.includes(":scope");

@@ -87,3 +87,10 @@ test("onHtml passes over what is not HTML", async () => {
     await emitted(typed("application/json", '"<p>"'), (crawler) => crawler.onHtml("*", (_, page) => page.emit(1))),
   ).toEqual([]);
 });
+
+test("SVG's camel-case names match, beside HTML's in any case", async () => {
+  const html = '<DIV class=bigBox onClick=go><svg viewBox="0 0 1 1"><linearGradient id=fade /></svg></DIV>';
+  const selectors = ["linearGradient", "svg[viewBox^='0']", "DIV.bigBox[onClick] > [viewBox]", ".bigbox[viewBox]"];
+  const plugin = (crawler) => crawler.onResponse((page) => page.emit(selectors.map((css) => page.all(css).length)));
+  expect(await emitted(html, plugin)).toEqual([[1, 1, 1, 0]]);
+});
