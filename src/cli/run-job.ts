@@ -35,6 +35,12 @@ export async function runJob(
   stopOnSignals(job, terminal);
   if (!options.quiet && !options.debug) terminal.showProgress(() => job.status(), progressLine);
 
+  // Node runs out of things to wait for only if the job waits for a promise that nothing can settle.
+  process.once("beforeExit", () => {
+    terminal.endProgress();
+    terminal.print("dragline: a callback returned a promise that never settles, so the job cannot end");
+    process.exitCode = 1;
+  });
   const summary = await job.run(input).finally(() => terminal.endProgress());
   // Only a closed stdout aborts the command's job without an error, and its reader has all that it wanted.
   if (job.aborted.aborted) return 0;

@@ -30,7 +30,7 @@ export function summaryLines(summary: Summary, options: Options, isLive: boolean
   const lines = [
     `${plural(done, unit)}${unit === "page" ? `, ${byteSize(bytes)},` : ""} in ${duration(elapsedMs)}${rate}.`,
   ];
-  if (doneElsewhere > 0) lines[0] += ` ${number(doneElsewhere)} more were done by other runs.`;
+  if (doneElsewhere > 0) lines[0] += ` Other runs did ${number(doneElsewhere)} more.`;
   if (options.each || options.script)
     lines[0] += ` ${plural(summary.emitted, options.script ? "item" : "record")} written.`;
   if (failed > 0) lines.push(`Failed: ${byReason(summary.failures)}.`);
@@ -64,7 +64,7 @@ function explainMeagreResult(
   if (reason) return `The page's links were skipped (${reason})${remedy ? `: ${remedy}` : ""}.`;
   if (options.follow) return `No link matched --follow ${options.follow}.`;
   const untried = (["render", "sitemaps"] as const).filter((flag) => !options[flag]).map((flag) => `--${flag}`);
-  return `The page has no links to follow.${untried.length > 0 ? ` If scripts add them, try ${untried.join(" or ")}.` : ""}`;
+  return `The page has no links to follow.${untried.length > 0 ? ` If it is HTML and scripts add them, try ${untried.join(" or ")}.` : ""}`;
 }
 
 export function brokenLinkLines({ brokenLinks }: Summary): string[] {

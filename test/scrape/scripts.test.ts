@@ -76,3 +76,10 @@ test("an item that cannot leave its thread is its page's error", async () => {
   );
   expect(lines.at(-1)).toMatch(/callback: .*could not be cloned/);
 });
+
+test("a callback that can never end is named as the cause", async () => {
+  const site = await serve({ "/": "" });
+  const cwd = scratchFolder({ "a.js": "export default (crawler) => crawler.onResponse(() => new Promise(() => {}))" });
+  const run = await dragline(["crawl", site.origin, "--script", "a.js"], { cwd });
+  expect(run).toMatchObject({ status: 1, stderr: expect.stringContaining("never settles") });
+});

@@ -50,7 +50,7 @@ test.each([
   hitsLeft = Infinity;
   expect(await dragline(args, { cwd })).toMatchObject({
     status: 0,
-    stderr: expect.stringContaining("done by other runs"),
+    stderr: expect.stringContaining("Other runs did"),
   });
   expect(sortedPaths(READERS[output](readLines(cwd, output)))).toEqual(ALL);
 
