@@ -1,6 +1,16 @@
 import { expect, test } from "vitest";
 import { crawled, pathOf } from "../support/run.ts";
-import { anchors, binaryTree, numberedPaths, redirect, serve, slowly, typed, withHome } from "../support/site.ts";
+import {
+  anchors,
+  binaryTree,
+  numberedPaths,
+  redirect,
+  respond,
+  serve,
+  slowly,
+  typed,
+  withHome,
+} from "../support/site.ts";
 
 /** The paths that a crawl asks for after a home page. */
 async function requestedFrom(home) {
@@ -100,4 +110,12 @@ test.each([
   const site = await serve({ "/": menu, "/a": menu, "/old": redirect("/new"), "/new": menu + anchors("/new", "/far") });
   const { paths, summary } = await crawled(site.origin, options);
   expect([paths, summary.skips]).toEqual([["/", "/a", "/new"], skips]);
+});
+
+test("a Refresh header is a link", async () => {
+  const site = await serve({
+    "/": respond(200, { "content-type": "text/html", refresh: "0; url=next" }, "<p>"),
+    "/next": "",
+  });
+  expect((await crawled(site.origin)).paths).toEqual(["/", "/next"]);
 });

@@ -1,5 +1,7 @@
 import type { HtmlDocument } from "../../formats/html/document.ts";
+import { refreshTarget } from "../../formats/html/scan.ts";
 import { attributeValue } from "../../formats/html/tokenizer.ts";
+import { resolveLocation } from "../../formats/url.ts";
 import type { Task } from "../../model/request.ts";
 import type { Plugin } from "../scraper.ts";
 import { checkSelector, selectAll } from "../selectors.ts";
@@ -12,7 +14,12 @@ export const followAll: Plugin = (crawler) => {
   const reported = new ReportedLinks();
   crawler.onResponse(({ content, outcome }) => {
     const { html } = content;
-    if (html) outcome.links = newLinksOf(html, content.response.task, reported);
+    const { task, headers } = content.response;
+    if (!html) return;
+    outcome.links = newLinksOf(html, task, reported);
+    const target = headers.refresh && refreshTarget(headers.refresh);
+    const url = target && resolveLocation(target, task.url);
+    if (url) outcome.links.push(url);
   });
 };
 

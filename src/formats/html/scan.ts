@@ -122,11 +122,16 @@ function noteLink(tokenizer: Tokenizer, scan: Scan): void {
   if (tokenizer.findAttribute("href")) scan.hrefSpans.push(tokenizer.start, tokenizer.end);
 }
 
-/** The target of `<meta http-equiv=refresh content="0; url=...">` is one more link (HTML Standard, 4.2.5.3). */
+/** The target of `<meta http-equiv=refresh content="0; url=...">` is one more link. */
 export function noteRefresh(scan: Scan, httpEquiv: string | undefined, content: string | undefined): void {
-  if (httpEquiv?.toLowerCase() !== "refresh") return;
-  const target = /^\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))/is.exec(content ?? "");
-  if (target) scan.hrefs.push(target[1] ?? target[2] ?? target[3]);
+  const target = httpEquiv?.toLowerCase() === "refresh" ? refreshTarget(content ?? "") : undefined;
+  if (target !== undefined) scan.hrefs.push(target);
+}
+
+/** Where a meta refresh or a Refresh header leads (HTML Standard, 4.2.5.3). */
+export function refreshTarget(content: string): string | undefined {
+  const target = /^\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))/is.exec(content);
+  return target?.[1] ?? target?.[2] ?? target?.[3];
 }
 
 function readForeign(tokenizer: Tokenizer, scan: Scan): boolean {
