@@ -45,11 +45,12 @@ export class Admission {
     return reason;
   }
 
-  admitAll(parent: Task, { links, visits, assets, sitemaps }: Outcome): void {
+  admitAll(parent: Task, { links, visits, assets, checks, sitemaps }: Outcome): void {
     const { settings } = this.#run;
     for (const url of links ?? []) this.#admit(parent, childOf(parent, url));
     for (const { url, init } of visits ?? []) this.#admit(parent, childOf(parent, url, undefined, init));
     for (const url of assets ?? []) this.#admit(parent, childOf(parent, url, settings.assets ? "asset" : "check"));
+    for (const url of checks ?? []) this.#admit(parent, childOf(parent, url, "check"));
     for (const url of sitemaps ?? []) this.#admitSitemap(parent, url, parent.url, Number(parent.init?.data) + 1);
   }
 
@@ -79,7 +80,8 @@ export class Admission {
     const { sites, tally, settings } = this.#run;
     const reason = this.#scope.refusalOf(task) ?? (sites.isFull(task.site) ? "limit" : undefined);
     const isNew = this.#met?.addText(seenKey(task)) ?? true;
-    if (reason === "scope" && settings.checkLinks && !task.init) this.#admit(parent, { ...task, role: "check" });
+    const isBeyondCrawl = reason === "scope" || (reason === "depth" && isNew);
+    if (isBeyondCrawl && settings.checkLinks && !task.init) this.#admit(parent, { ...task, role: "check" });
     else if (!reason && (ignoresSeen(task) || this.#mayHaveLanded(parent))) this.#frontier.addWithCommit(task);
     else if (!reason) this.#frontier.add(task);
     else if (isNew || ignoresSeen(task)) tally.skip(task, reason);

@@ -58,5 +58,20 @@ export function assetsOf(html: HtmlDocument): string[] {
         hrefs.push(href.replace(/,$/, ""));
     }
   });
+  return distinctUrls(html, hrefs);
+}
+
+const EMBED_TAGS = new Set(["iframe", "video", "audio", "source", "track", "embed", "object"]);
+
+/** The page's inline frames, media and plug-in content. */
+export function embedsOf(html: HtmlDocument): string[] {
+  const hrefs: (string | undefined)[] = [];
+  forEachElement(html.tree, (element) => {
+    if (EMBED_TAGS.has(element.name)) hrefs.push(element.attribs.src ?? element.attribs.data, element.attribs.poster);
+  });
+  return distinctUrls(html, hrefs);
+}
+
+function distinctUrls(html: HtmlDocument, hrefs: (string | undefined)[]): string[] {
   return [...new Set(hrefs.flatMap((href) => (href?.trim() && html.linkTo(href)) || []))];
 }

@@ -31,7 +31,7 @@ export interface Options {
   sitemaps?: boolean;
   /** Also fetch images, scripts and stylesheets, on any host. */
   assets?: boolean;
-  /** Also ask for the headers of assets and off-site links. The summary lists the broken ones. */
+  /** Also ask for the headers of assets, embeds and links beyond the crawl. The summary lists the broken ones. */
   checkLinks?: boolean;
   /** Stop after exactly this many pages, failed ones included; with `ext`, this many kept files. */
   maxPages?: number;

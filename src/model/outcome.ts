@@ -56,6 +56,8 @@ export interface Outcome {
   /** Links to follow. Those that this thread has lately reported for the same site are left out. */
   links?: string[];
   assets?: string[];
+  /** URLs of which only the headers are wanted. */
+  checks?: string[];
   sitemaps?: string[];
   visits?: Visit[];
   /** What plugins hand to their outputs, by the output's name. */

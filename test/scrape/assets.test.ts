@@ -85,3 +85,11 @@ test("a dead frame or meta refresh is a broken link", async () => {
   const { summary } = await crawled(site.origin, { checkLinks: true });
   expect(brokenIn(summary)).toEqual({ "/moved": ["/a"], "/menu": ["/b"] });
 });
+
+test("checkLinks checks the last level's links and embeds, and follows none of them", async () => {
+  const embeds = "<iframe src=/frame></iframe><video poster=/poster><source src=/film></video><object data=/plugin>";
+  const site = await serve({ "/": anchors("/", "/gone", "/fine") + embeds, "/fine": anchors("/deeper"), "/film": "" });
+  const { summary } = await crawled(site.origin, { checkLinks: true, maxDepth: 0 });
+  expect(brokenIn(summary)).toEqual({ "/gone": ["/"], "/frame": ["/"], "/poster": ["/"], "/plugin": ["/"] });
+  expect(site.paths().filter((path) => path === "/" || path === "/deeper")).toEqual(["/"]);
+});

@@ -1,4 +1,4 @@
-import { assetsOf, withFramesAndRefresh } from "../references.ts";
+import { assetsOf, embedsOf, withFramesAndRefresh } from "../references.ts";
 import type { Plugin } from "../scraper.ts";
 
 /** Queues each page's images, scripts and stylesheets. */
@@ -7,13 +7,15 @@ export const queueAssets: Plugin = (crawler) =>
     if (html) outcome.assets = assetsOf(html);
   });
 
-/** Tells the broken-link output all that each page points to, repeats of other pages' links included. */
+/** Has embeds checked, and tells the broken-link output all that each page points to, other pages' links included. */
 export const noteReferences: Plugin = (crawler) =>
   crawler.onResponse(({ content: { html }, links, outcome }) => {
     if (!html) return;
+    outcome.checks = embedsOf(html);
     const references = new Set([
       ...withFramesAndRefresh(links, html).map((link) => link.url),
       ...(outcome.assets ?? []),
+      ...outcome.checks,
     ]);
     outcome.notes = { ...outcome.notes, references: [...references] };
   });
