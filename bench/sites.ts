@@ -62,7 +62,7 @@ export function generatedArticle(random: Random): string {
 
 /** Cuts a real page off from the web: its links become slots, and all else points at a host that cannot exist. */
 function toTemplate(html: string): string {
-  const address = /(\s(?:href|src|srcset|action|poster|data)\s*=\s*)("[^"]*"|'[^']*'|[^\s>]+)/gi;
+  const address = /(\s(?:href|src|srcset|action|poster|data|data-src|data-lazy-src)\s*=\s*)("[^"]*"|'[^']*'|[^\s>]+)/gi;
   const rewrite = (isLink: boolean, key: string, value: string): string => {
     if (/^["']?(?:#|data:|mailto:|javascript:)/i.test(value)) return key + value;
     return `${key}"${isLink ? SLOT : `https://assets.invalid/${value.replace(/["'\s,]/g, "")}`}"`;

@@ -27,8 +27,8 @@ const FEATURES: Record<string, Options> = {
   warc: { warc: "out.warc.gz" },
   state: { state: "state", output: "out.txt" },
   "cache-cold": { cache: "cache" },
-  // The site's other hosts do not exist, and must not be looked up.
-  "check-links": { checkLinks: true, exclude: "\\.invalid" },
+  // Given pages may name real hosts anywhere. None but ours may be looked up.
+  "check-links": { checkLinks: true, exclude: "^(?!http://127\\.0\\.0\\.1:)" },
 };
 
 function toFlags(options: Options): string[] {
