@@ -27,6 +27,9 @@ function outlineOf(css: string): string {
   return outline.replace(/\[[^\]]*\]/g, "_");
 }
 
+/** Of a tag or an attribute. A class, an id or a value keeps its case, and needs no slower adapter. */
+const hasCamelCaseName = (css: string): boolean => /[a-z][A-Z]/.test(css.replace(/(?:[.#]|=\s*["']?)[\w-]+/g, ""));
+
 /** css-select puts the names of an HTML selector in lower case, but SVG keeps `linearGradient` and `viewBox` as they are. */
 function caselessAdapter(): Options<AnyNode, Element>["adapter"] {
   const getAttributeValue = ({ attribs }: Element, name: string): string | undefined =>
@@ -47,7 +50,7 @@ function compile(css: string, xmlMode: boolean): Selector {
   if (/^\s*\(?\.?\//.test(css)) throw new Error("it looks like XPath, which onXml and xpath() take");
   if (/::(?:text|attr)/.test(outline)) throw new Error(SCRAPY_HINT);
   if (/[>+~,]\s*$/.test(outline)) throw new Error("it ends too soon");
-  const options = { xmlMode, ...(!xmlMode && /[a-z][A-Z]/.test(css) && { adapter: caselessAdapter() }) };
+  const options = { xmlMode, ...(!xmlMode && hasCamelCaseName(css) && { adapter: caselessAdapter() }) };
   const compileFrom = (root?: ParentNode): Matcher => cssSelect().compile<AnyNode, Element>(css, options, root);
   const matcher = compileFrom();
   // One that speaks of the element it starts from must be compiled for each.
