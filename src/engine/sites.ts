@@ -7,7 +7,8 @@ import type { Landing } from "./scope.ts";
 type SiteState = { pages: number; done: number; failed: number };
 
 interface Site extends SiteState {
-  landings?: Landing[];
+  /** Keyed by their text, so that each is kept once. */
+  landings?: Map<string, Landing>;
   reserved: number;
   total?: number;
   isFinished: boolean;
@@ -98,8 +99,7 @@ export class Sites {
   }
 
   addLanding(name: string, landing: Landing): void {
-    const site = this.#site(name);
-    site.landings = [...(site.landings ?? []), landing];
+    this.#keepLanding(this.#site(name), landing);
     this.#landed.add(name);
   }
 
@@ -107,9 +107,8 @@ export class Sites {
   restoreLandings(name: string, value: Json | undefined): Landing[] {
     const site = this.#site(name);
     const stored = (value ?? []) as Landing[];
-    const lacking = site.landings?.filter((known) => !stored.some((other) => `${other}` === `${known}`)) ?? [];
-    if (stored.length > 0) site.landings = [...stored, ...lacking];
-    if (lacking.length > 0) this.#landed.add(name);
+    for (const landing of stored) this.#keepLanding(site, landing);
+    if ((site.landings?.size ?? 0) > stored.length) this.#landed.add(name);
     return stored;
   }
 
@@ -142,10 +141,16 @@ export class Sites {
       const { pages, done, failed } = this.#site(name);
       return [siteKey(name), { pages, done, failed }];
     });
-    for (const name of this.#landed) changes.push([landingsKey(name), this.#site(name).landings ?? []]);
+    for (const name of this.#landed)
+      changes.push([landingsKey(name), [...(this.#site(name).landings?.values() ?? [])]]);
     this.#changed.clear();
     this.#landed.clear();
     return changes;
+  }
+
+  #keepLanding(site: Site, landing: Landing): void {
+    site.landings ??= new Map();
+    site.landings.set(landing.join(" "), landing);
   }
 
   #report(name: string, { done, failed, total, isFinished }: Site): void {
