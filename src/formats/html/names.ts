@@ -10,8 +10,8 @@ export interface Name {
 const SLOTS = 1024;
 const MAX_CACHED_LENGTH = 40;
 
-export const toName = (text: string): Name => ({ text, scanRole: -1, tagId: -1 });
-export const lowerByte = (byte: number): number => (byte >= 0x41 && byte <= 0x5a ? byte | 0x20 : byte);
+const toName = (text: string): Name => ({ text, scanRole: -1, tagId: -1 });
+const lowerByte = (byte: number): number => (byte >= 0x41 && byte <= 0x5a ? byte | 0x20 : byte);
 
 /** Pages repeat a few hundred names, so most need no new string. A newcomer takes over its slot. */
 const recentNames: Name[] = new Array<Name>(SLOTS).fill(toName(""));

@@ -10,7 +10,7 @@ export const COMMENT = 3;
 export const DOCTYPE = 4;
 export const CDATA = 5;
 /** `</>`, which stands for nothing. */
-export const EMPTY_TAG = 6;
+const EMPTY_TAG = 6;
 export type Markup = 0 | 1 | 2 | 3 | 4 | 5 | 6;
 
 const BANG = 0x21;
@@ -24,7 +24,7 @@ const GREATER_THAN = 0x3e;
 const QUESTION_MARK = 0x3f;
 
 const isLetter = (byte: number): boolean => ((byte | 0x20) - 0x61) >>> 0 < 26;
-export const isSpace = (byte: number): boolean =>
+const isSpace = (byte: number): boolean =>
   byte <= 0x20 && (byte === 0x20 || byte === 0x0a || byte === 0x09 || byte === 0x0d || byte === 0x0c);
 const endsName = (byte: number): boolean =>
   byte <= GREATER_THAN && (byte === GREATER_THAN || byte === SLASH || isSpace(byte));

@@ -27,7 +27,10 @@ export class LookUp {
   }
 
   #takeSlot(): Promise<boolean> | boolean {
-    if (this.#busySlots < SYSTEM_SLOTS) return ++this.#busySlots > 0;
+    if (this.#busySlots < SYSTEM_SLOTS) {
+      this.#busySlots++;
+      return true;
+    }
     return new Promise((resolve) => {
       const end = (isTaken = true): void => {
         this.#waiting.delete(end);
