@@ -45,6 +45,14 @@ export class Admission {
     return reason;
   }
 
+  /** As `refusalOf`, except that a link which redirects out of scope becomes a check, as a direct one does. */
+  admitHop(hop: Task): SkipReason | undefined {
+    const reason = this.refusalOf(hop);
+    if (reason !== "scope" || !this.#isCheckable(hop)) return reason;
+    hop.role = "check";
+    return this.refusalOf(hop);
+  }
+
   admitAll(parent: Task, { links, visits, assets, checks, sitemaps }: Outcome): void {
     const { settings } = this.#run;
     for (const url of links ?? []) this.#admit(parent, childOf(parent, url));
@@ -77,14 +85,18 @@ export class Admission {
   }
 
   #admit(parent: Task, task: Task): void {
-    const { sites, tally, settings } = this.#run;
+    const { sites, tally } = this.#run;
     const reason = this.#scope.refusalOf(task) ?? (sites.isFull(task.site) ? "limit" : undefined);
     const isNew = this.#met?.addText(seenKey(task)) ?? true;
     const isBeyondCrawl = reason === "scope" || (reason === "depth" && isNew);
-    if (isBeyondCrawl && settings.checkLinks && !task.init) this.#admit(parent, { ...task, role: "check" });
+    if (isBeyondCrawl && this.#isCheckable(task)) this.#admit(parent, { ...task, role: "check" });
     else if (!reason && (ignoresSeen(task) || this.#mayHaveLanded(parent))) this.#frontier.addWithCommit(task);
     else if (!reason) this.#frontier.add(task);
     else if (isNew || ignoresSeen(task)) tally.skip(task, reason);
+  }
+
+  #isCheckable(task: Task): boolean {
+    return Boolean(this.#run.settings.checkLinks) && !task.init;
   }
 
   /** Other processes must not get a seed's links before they can know that it has widened the scope. */

@@ -1,8 +1,10 @@
+import type { ResponseHead } from "../formats/http-message.ts";
 import { isHtmlType, mediaTypeOf } from "../formats/media-type.ts";
 import { hostnameOf, originOf, pathOf } from "../formats/url.ts";
 import { duration } from "../formats/wording.ts";
 import type { SkipReason } from "../model/errors.ts";
 import type { Reply } from "../model/fetcher.ts";
+import type { Gatekeeper } from "../model/gatekeeper.ts";
 import type { Result } from "../model/output.ts";
 import { isSeed, requestKey, seenKey, type Task } from "../model/request.ts";
 import { backoffMs } from "../model/retry.ts";
@@ -169,7 +171,7 @@ export class Visitor implements JobRunner {
     if ("code" in hop) return this.#deliver(job, finalAttempt(job, { ...reply, failure: hop }));
     this.#keepExchange(job, reply);
     job.task = hop;
-    const reason = this.#parts.admission.refusalOf(hop);
+    const reason = this.#parts.admission.admitHop(hop);
     if (reason) return this.#skip(job, reason);
     if (!isAlwaysDelivered(hop) && hop.role !== "sitemap" && (await this.#run.store.isClaimed(requestKey(hop)))) {
       this.#land(hop);
@@ -187,7 +189,7 @@ export class Visitor implements JobRunner {
   async #deliver(job: Job, { reply, response }: Attempt & { kind: "final" }): Promise<void> {
     const { task } = job;
     const run = this.#run;
-    const key = recordKey(task, reply);
+    const key = recordKey(task, reply, run.gatekeeper);
     const isFirst = key !== undefined && (await run.store.claim(key, job.queued));
     this.#land(task);
     if (key !== undefined && !isFirst && !isAlwaysDelivered(task))
@@ -264,9 +266,16 @@ export class Visitor implements JobRunner {
   }
 }
 
-/** The key that may have only one record. HTML met as an asset leaves the page's own key free, for its links' sake. */
-function recordKey(task: Task, { head, failure }: Reply): string | undefined {
+/** The key that may have only one record. */
+function recordKey(task: Task, { head, failure }: Reply, gatekeeper: Gatekeeper): string | undefined {
   if (task.role === "sitemap" || failure?.code === "redirect") return undefined;
-  const isHtmlAsset = task.role && head?.status === 200 && isHtmlType(mediaTypeOf(head.headers["content-type"]));
-  return isHtmlAsset ? seenKey(task) : requestKey(task);
+  return task.role && head?.status === 200 && givesMoreAsPage(task, head, gatekeeper)
+    ? seenKey(task)
+    : requestKey(task);
+}
+
+/** An asset gives no links and a check no body. Where those are wanted, a link to the URL must still be followed. */
+function givesMoreAsPage(task: Task, head: ResponseHead, gatekeeper: Gatekeeper): boolean {
+  if (task.role === "asset") return isHtmlType(mediaTypeOf(head.headers["content-type"]));
+  return gatekeeper.planBody({ ...task, role: undefined }, head, () => {}).kind !== "ignore";
 }

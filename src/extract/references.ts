@@ -2,7 +2,10 @@ import type { Element } from "domhandler";
 import type { HtmlDocument } from "../formats/html/document.ts";
 import { imageAddress } from "../formats/html/image.ts";
 import { forEachElement } from "../formats/html/nodes.ts";
+import { refreshTarget } from "../formats/html/scan.ts";
 import { collapseSpaces, textContent } from "../formats/html/text.ts";
+import { resolveLocation } from "../formats/url.ts";
+import type { Response } from "../model/outcome.ts";
 import type { Link } from "../model/record.ts";
 
 // What a page points to. Only http(s) addresses count, and they come back absolute, with no fragment.
@@ -31,11 +34,18 @@ export function linksOf(html: HtmlDocument): Link[] {
   );
 }
 
+export function refreshHeaderOf({ headers, task }: Response): string | undefined {
+  const target = headers.refresh && refreshTarget(headers.refresh);
+  return target ? resolveLocation(target, task.url) : undefined;
+}
+
 /** Adds to a page's links the others that a crawl follows. */
-export function withFramesAndRefresh(links: Link[], html: HtmlDocument): Link[] {
-  if (html.scan.hrefs.length === 0) return links;
-  const known = new Set(links.map((link) => link.url));
+export function withFramesAndRefresh(links: Link[], html: HtmlDocument, response: Response): Link[] {
   const urls = html.scan.hrefs.flatMap((href) => (href.trimStart().startsWith("#") ? [] : (html.linkTo(href) ?? [])));
+  const refresh = refreshHeaderOf(response);
+  if (refresh) urls.push(refresh);
+  if (urls.length === 0) return links;
+  const known = new Set(links.map((link) => link.url));
   return links.concat(urls.filter((url) => !known.has(url)).map((url) => ({ url, text: "" })));
 }
 

@@ -5,6 +5,8 @@ import { crawled, dragline, pathOf, sortedPaths } from "../support/run.ts";
 import {
   anchors,
   answer,
+  filesUnder,
+  readText,
   redirect,
   respond,
   scratchFolder,
@@ -92,4 +94,30 @@ test("checkLinks checks the last level's links and embeds, and follows none of t
   const { summary } = await crawled(site.origin, { checkLinks: true, maxDepth: 0 });
   expect(brokenIn(summary)).toEqual({ "/gone": ["/"], "/frame": ["/"], "/poster": ["/"], "/plugin": ["/"] });
   expect(site.paths().filter((path) => path === "/" || path === "/deeper")).toEqual(["/"]);
+});
+
+test("a file that was first checked as an embed is still saved", async () => {
+  const site = await serve({
+    "/": `<embed src=/a.pdf>${anchors("/next")}`,
+    "/next": anchors("/a.pdf"),
+    "/a.pdf": typed("application/pdf", "%PDF-1.4 text"),
+  });
+  const save = scratchFolder();
+  await crawled(site.origin, { checkLinks: true, save, concurrency: 1 });
+  expect(filesUnder(save).flatMap((file) => (file.endsWith(".pdf") ? readText(file) : []))).toEqual(["%PDF-1.4 text"]);
+});
+
+test.each(["127.0.0.1", "127.0.0.2"])("a link that redirects off the site, to %s, is checked", async (host) => {
+  const other = await serve({ "/fine": anchors("/beyond") }, { host });
+  const site = await serve(
+    withHome({ "/bad": redirect(`${other.origin}/gone`), "/good": redirect(`${other.origin}/fine`) }),
+  );
+  const { summary } = await crawled(site.origin, { checkLinks: true, allowPrivate: true });
+  expect(brokenIn(summary)).toEqual({ "/bad": ["/"] });
+  expect(other.pageHits().filter((hit) => hit.path !== "/gone")).toMatchObject([{ method: "HEAD", path: "/fine" }]);
+});
+
+test("a dead Refresh header is a broken link", async () => {
+  const site = await serve({ "/": respond(200, { refresh: "0;url=/moved" }, "<p>Moved") });
+  expect(brokenIn((await crawled(site.origin, { checkLinks: true })).summary)).toEqual({ "/moved": ["/"] });
 });

@@ -9,11 +9,11 @@ export const queueAssets: Plugin = (crawler) =>
 
 /** Has embeds checked, and tells the broken-link output all that each page points to, other pages' links included. */
 export const noteReferences: Plugin = (crawler) =>
-  crawler.onResponse(({ content: { html }, links, outcome }) => {
+  crawler.onResponse(({ content: { html, response }, links, outcome }) => {
     if (!html) return;
     outcome.checks = embedsOf(html);
     const references = new Set([
-      ...withFramesAndRefresh(links, html).map((link) => link.url),
+      ...withFramesAndRefresh(links, html, response).map((link) => link.url),
       ...(outcome.assets ?? []),
       ...outcome.checks,
     ]);

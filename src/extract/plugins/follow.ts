@@ -1,8 +1,7 @@
 import type { HtmlDocument } from "../../formats/html/document.ts";
-import { refreshTarget } from "../../formats/html/scan.ts";
 import { attributeValue } from "../../formats/html/tokenizer.ts";
-import { resolveLocation } from "../../formats/url.ts";
 import type { Task } from "../../model/request.ts";
+import { refreshHeaderOf } from "../references.ts";
 import type { Plugin } from "../scraper.ts";
 import { checkSelector, selectAll } from "../selectors.ts";
 import { ReportedLinks } from "./reported-links.ts";
@@ -13,13 +12,11 @@ const HASH = 0x23;
 export const followAll: Plugin = (crawler) => {
   const reported = new ReportedLinks();
   crawler.onResponse(({ content, outcome }) => {
-    const { html } = content;
-    const { task, headers } = content.response;
+    const { html, response } = content;
     if (!html) return;
-    outcome.links = newLinksOf(html, task, reported);
-    const target = headers.refresh && refreshTarget(headers.refresh);
-    const url = target && resolveLocation(target, task.url);
-    if (url) outcome.links.push(url);
+    outcome.links = newLinksOf(html, response.task, reported);
+    const refresh = refreshHeaderOf(response);
+    if (refresh) outcome.links.push(refresh);
   });
 };
 

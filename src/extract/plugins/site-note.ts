@@ -21,7 +21,7 @@ export function noteForSiteDatabase(readers: ExtraReaders, keepsAssets: boolean)
       if (outcome.verdict !== "kept" || content.response.task.role) return;
       const note = textNote(page, readers);
       const { html } = content;
-      if (html) note.links = toLines(withFramesAndRefresh(page.links, html));
+      if (html) note.links = toLines(withFramesAndRefresh(page.links, html, content.response));
       if (html && keepsAssets) note.assets = toLines(assetsOf(html).map((url) => ({ url, text: "" })));
       outcome.notes = { ...outcome.notes, rows: note };
     });
