@@ -4,10 +4,10 @@ import type { Effects, Response } from "../model/outcome.ts";
 import { isSafeMethod } from "../model/request.ts";
 import { isWorthRetrying } from "../model/retry.ts";
 import type { Dispatcher } from "./dispatcher.ts";
-import type { Job } from "./job.ts";
 import { refererFor } from "./redirect.ts";
 import type { Rendering } from "./rendering.ts";
 import type { Run } from "./run.ts";
+import type { Trip } from "./trip.ts";
 
 const IGNORE: BodyPlan = { kind: "ignore" };
 
@@ -19,9 +19,9 @@ export type Attempt =
   | { kind: "redirect"; reply: Reply; head: ResponseHead; location: string }
   | { kind: "final"; reply: Reply; response: Response };
 
-/** Sends a job's request in the slot that it was given, between the callbacks that may stop it. */
-export async function attempt(job: Job, run: Run, dispatcher: Dispatcher, rendering?: Rendering): Promise<Attempt> {
-  const { task, method } = job;
+/** Sends a trip's request in the slot that it was given, between the callbacks that may stop it. */
+export async function attempt(trip: Trip, run: Run, dispatcher: Dispatcher, rendering?: Rendering): Promise<Attempt> {
+  const { task, method } = trip;
   const { gatekeeper, debug } = run;
   const referer = refererFor(task);
   let headers: Record<string, string> = referer ? { referer } : {};
@@ -29,15 +29,15 @@ export async function attempt(job: Job, run: Run, dispatcher: Dispatcher, render
 
   if (gatekeeper.screenRequest && task.role !== "sitemap") {
     const verdict = await gatekeeper.screenRequest(task, headers);
-    if (verdict.kind !== "send") dispatcher.giveUp(job.turn.host);
+    if (verdict.kind !== "send") dispatcher.giveUp(trip.turn.host);
     if (verdict.kind === "skip") return { kind: "skipped" };
-    if (verdict.kind === "fail") return finalAttempt(job, { failure: verdict.failure });
+    if (verdict.kind === "fail") return finalAttempt(trip, { failure: verdict.failure });
     headers = verdict.headers;
   }
 
   const wantsRetry = (reply: Reply): boolean =>
-    (task.role === "check" && !job.needsGet && !reply.isPermanent && (reply.head?.status ?? 500) >= 400) ||
-    (isSafeMethod(method) && job.retriesMade < run.settings.retries && isWorthRetrying(reply));
+    (task.role === "check" && !trip.needsGet && !reply.isPermanent && (reply.head?.status ?? 500) >= 400) ||
+    (isSafeMethod(method) && trip.retriesMade < run.settings.retries && isWorthRetrying(reply));
   let early: Promise<Effects> | undefined;
   let start: Buffer | undefined;
   const plan: OutgoingRequest["plan"] = (head, hangUp) => {
@@ -55,23 +55,23 @@ export async function attempt(job: Job, run: Run, dispatcher: Dispatcher, render
   debug?.event("request", task.url, method === "GET" ? undefined : method);
   const body = task.init?.body === undefined ? undefined : Buffer.from(task.init.body, "base64");
   let reply = await dispatcher.send(
-    job.turn.host,
-    { url: task.url, method, headers, body, plan, mayLeave: job.turn.isHeld },
-    job.retriesMade,
+    trip.turn.host,
+    { url: task.url, method, headers, body, plan, mayLeave: trip.turn.isHeld },
+    trip.retriesMade,
   );
   if (rendering && !task.role && !(await early)?.isSkipped)
-    reply = await rendering.render(task, reply, job.turn.isHeld);
+    reply = await rendering.render(task, reply, trip.turn.isHeld);
 
   const { head, privateAddress } = reply;
   const location = head && redirectOf(head);
   if (privateAddress) return { kind: "private", address: privateAddress };
   if (head && location !== undefined) return { kind: "redirect", reply, head, location };
   if (reply.isWithdrawn || wantsRetry(reply)) return { kind: "retry" };
-  return finalAttempt(job, reply, early && (await early), start);
+  return finalAttempt(trip, reply, early && (await early), start);
 }
 
 export function finalAttempt(
-  { task }: Job,
+  { task }: Trip,
   reply: Reply,
   early?: Effects,
   start?: Buffer,

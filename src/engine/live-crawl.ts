@@ -7,7 +7,6 @@ import { Admission } from "./admission.ts";
 import { Committer, type Marks } from "./committer.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Frontier } from "./frontier.ts";
-import { Job } from "./job.ts";
 import { paceLookup } from "./pace.ts";
 import { Rendering } from "./rendering.ts";
 import { RobotsGate } from "./robots-gate.ts";
@@ -15,6 +14,7 @@ import { type Run, whenAborted } from "./run.ts";
 import { Scheduler } from "./scheduler.ts";
 import { Scope } from "./scope.ts";
 import { landingsKey, siteKey } from "./sites.ts";
+import { Trip } from "./trip.ts";
 import { Visitor } from "./visitor.ts";
 
 const SEEDS_PER_BATCH = 10_000;
@@ -59,7 +59,7 @@ export class LiveCrawl {
     this.#frontier = new Frontier(store, scheduler, {
       prepare: (hosts, tasks) => this.#restore(hosts, tasks),
       pagesLeft: () => run.sites.pagesLeft,
-      onTask: (task, turn) => this.#visitor.accept(new Job(task, turn, this.#visitor)),
+      onTask: (task, turn) => this.#visitor.accept(new Trip(task, turn, this.#visitor)),
       onSupply: (supply) => this.#onSupply(supply),
       onError: run.fail,
     });

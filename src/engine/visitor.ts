@@ -15,12 +15,12 @@ import type { Committer } from "./committer.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import type { Frontier } from "./frontier.ts";
 import { type Host, NOTABLE_WAIT_MS } from "./host.ts";
-import { Job, type JobRunner } from "./job.ts";
 import { nextHop } from "./redirect.ts";
 import type { Rendering } from "./rendering.ts";
 import { type Robots, type RobotsGate, unreadableRobots } from "./robots-gate.ts";
 import { countOutcome, type Run } from "./run.ts";
 import type { Scope } from "./scope.ts";
+import { Trip, type TripRunner } from "./trip.ts";
 import { WaitingRoom } from "./waiting-room.ts";
 
 export interface VisitorParts {
@@ -31,7 +31,7 @@ export interface VisitorParts {
   dispatcher: Dispatcher;
   committer: Committer;
   rendering: Rendering | undefined;
-  /** Called whenever a job has stopped being active. */
+  /** Called whenever a trip has stopped being active. */
   onRest(): void;
 }
 
@@ -39,9 +39,9 @@ export interface VisitorParts {
 const isAlwaysDelivered = ({ init }: Task): boolean =>
   Boolean(init && (init.method || init.label !== undefined || init.revisit));
 
-/** Takes each job from the store to its result: robots.txt, a slot, the request, redirects, retries, processing. */
-export class Visitor implements JobRunner {
-  /** Jobs that are being fetched or processed. */
+/** Takes each trip from the store to its result: robots.txt, a slot, the request, redirects, retries, processing. */
+export class Visitor implements TripRunner {
+  /** Trips that are being fetched or processed. */
   active = 0;
   readonly #run: Run;
   readonly #parts: VisitorParts;
@@ -51,79 +51,79 @@ export class Visitor implements JobRunner {
   constructor(run: Run, parts: VisitorParts) {
     this.#run = run;
     this.#parts = parts;
-    this.#waitingRoom = new WaitingRoom(run.sites, (job) => parts.dispatcher.enqueue(job.turn.host, job, true));
+    this.#waitingRoom = new WaitingRoom(run.sites, (trip) => parts.dispatcher.enqueue(trip.turn.host, trip, true));
     this.#keepsExchanges = run.outputs.some((output) => output.needsExchanges);
   }
 
-  /** Queues a job for a slot, once its origin's robots.txt allows it. */
-  accept(job: Job): void {
+  /** Queues a trip for a slot, once its origin's robots.txt allows it. */
+  accept(trip: Trip): void {
     const { settings, sites } = this.#run;
-    if (sites.isFull(job.task.site)) {
-      this.#turnAway(job);
+    if (sites.isFull(trip.task.site)) {
+      this.#turnAway(trip);
       return;
     }
-    const needsRobots = !settings.ignoreRobots || (settings.sitemaps && isSeed(job.task));
-    const origin = originOf(job.task.url);
+    const needsRobots = !settings.ignoreRobots || (settings.sitemaps && isSeed(trip.task));
+    const origin = originOf(trip.task.url);
     const robots = needsRobots ? this.#parts.robots.known(origin) : undefined;
-    if (robots || !needsRobots) this.#applyRobots(job, robots);
+    if (robots || !needsRobots) this.#applyRobots(trip, robots);
     else
       this.#parts.robots
-        .load(origin, job.turn.isHeld)
+        .load(origin, trip.turn.isHeld)
         .then((loaded) => {
-          if (loaded) this.#applyRobots(job, loaded);
-          else if (job.turn.isHeld()) this.accept(job);
-          else this.#leave(job);
+          if (loaded) this.#applyRobots(trip, loaded);
+          else if (trip.turn.isHeld()) this.accept(trip);
+          else this.#leave(trip);
         })
         .catch(this.#run.fail);
   }
 
-  #applyRobots(job: Job, robots: Robots | undefined): void {
-    const { task } = job;
+  #applyRobots(trip: Trip, robots: Robots | undefined): void {
+    const { task } = trip;
     const { settings } = this.#run;
     if (this.#parts.dispatcher.isStopped) return;
     if (settings.sitemaps && isSeed(task))
-      job.sitemaps = { ...job.sitemaps, [originOf(task.url)]: robots?.kind === "rules" ? robots.file.sitemaps : [] };
+      trip.sitemaps = { ...trip.sitemaps, [originOf(task.url)]: robots?.kind === "rules" ? robots.file.sitemaps : [] };
 
-    if (!robots || settings.ignoreRobots) this.#enqueue(job);
-    else if (robots.kind === "private") this.#skip(job, "private-address", robots.address);
+    if (!robots || settings.ignoreRobots) this.#enqueue(trip);
+    else if (robots.kind === "private") this.#skip(trip, "private-address", robots.address);
     else if (robots.kind === "rules") {
-      const { host } = job.turn;
+      const { host } = trip.turn;
       const gapMs = host.obeyCrawlDelay(robots.file.delayMs);
       if (gapMs >= NOTABLE_WAIT_MS)
         this.#run.warn(`${host.name} sets a Crawl-delay: one request every ${duration(gapMs)}`);
-      if (robots.allows(pathOf(task.url))) this.#enqueue(job);
-      else this.#skip(job, "robots");
+      if (robots.allows(pathOf(task.url))) this.#enqueue(trip);
+      else this.#skip(trip, "robots");
     } else if (settings.checkLinks && !isSeed(task) && robots.failure.code !== "http-status") {
       // A link to a host that cannot be reached is a broken link.
-      this.#whileActive(this.#deliver(job, finalAttempt(job, { failure: robots.failure })));
-    } else this.#skip(job, "robots", unreadableRobots(robots.failure), true);
+      this.#whileActive(this.#deliver(trip, finalAttempt(trip, { failure: robots.failure })));
+    } else this.#skip(trip, "robots", unreadableRobots(robots.failure), true);
   }
 
-  #enqueue(job: Job): void {
-    this.#parts.dispatcher.enqueue(job.turn.host, job, job.task.redirects !== undefined);
+  #enqueue(trip: Trip): void {
+    this.#parts.dispatcher.enqueue(trip.turn.host, trip, trip.task.redirects !== undefined);
   }
 
-  isDue(job: Job): boolean {
-    if (!job.turn.isHeld()) {
-      this.#leave(job);
+  isDue(trip: Trip): boolean {
+    if (!trip.turn.isHeld()) {
+      this.#leave(trip);
       return false;
     }
-    if (job.isReserved || (job.task.role === "sitemap" && !this.#run.sites.isFull(job.task.site))) return true;
-    if (this.#wasReachedByRedirect(job.task)) {
-      this.#finish(job, { task: job.task });
+    if (trip.isReserved || (trip.task.role === "sitemap" && !this.#run.sites.isFull(trip.task.site))) return true;
+    if (this.#wasReachedByRedirect(trip.task)) {
+      this.#finish(trip, { task: trip.task });
       return false;
     }
-    const room = this.#run.sites.reserve(job.task.site);
-    if (room === "wait") this.#waitingRoom.add(job);
-    else if (room === "site-full") this.#skip(job, "limit");
-    job.isReserved = room === "free";
-    return job.isReserved;
+    const room = this.#run.sites.reserve(trip.task.site);
+    if (room === "wait") this.#waitingRoom.add(trip);
+    else if (room === "site-full") this.#skip(trip, "limit");
+    trip.isReserved = room === "free";
+    return trip.isReserved;
   }
 
-  /** The job's turn is lost, so its task goes back to the store. */
-  #leave(job: Job): void {
-    this.#unreserve(job);
-    this.#parts.frontier.leave(job.turn);
+  /** The trip's turn is lost, so its task goes back to the store. */
+  #leave(trip: Trip): void {
+    this.#unreserve(trip);
+    this.#parts.frontier.leave(trip.turn);
     this.#parts.committer.commitSoon();
   }
 
@@ -133,8 +133,8 @@ export class Visitor implements JobRunner {
     return !store.isShared && !isAlwaysDelivered(task) && store.isClaimed(requestKey(task)) === true;
   }
 
-  start(job: Job): void {
-    this.#whileActive(this.#visit(job));
+  start(trip: Trip): void {
+    this.#whileActive(this.#visit(trip));
   }
 
   #whileActive(work: Promise<void>): void {
@@ -147,82 +147,82 @@ export class Visitor implements JobRunner {
     this.#parts.onRest();
   };
 
-  async #visit(job: Job): Promise<void> {
-    const result = await attempt(job, this.#run, this.#parts.dispatcher, this.#parts.rendering);
+  async #visit(trip: Trip): Promise<void> {
+    const result = await attempt(trip, this.#run, this.#parts.dispatcher, this.#parts.rendering);
     if (this.#run.aborted.aborted) return;
-    if (result.kind === "final") await this.#deliver(job, result);
-    else if (result.kind === "redirect") await this.#redirect(job, result);
-    else if (result.kind === "retry") this.#retry(job);
-    else if (result.kind === "private") this.#skip(job, "private-address", result.address);
-    else this.#skip(job, "callback");
+    if (result.kind === "final") await this.#deliver(trip, result);
+    else if (result.kind === "redirect") await this.#redirect(trip, result);
+    else if (result.kind === "retry") this.#retry(trip);
+    else if (result.kind === "private") this.#skip(trip, "private-address", result.address);
+    else this.#skip(trip, "callback");
   }
 
-  #retry(job: Job): void {
+  #retry(trip: Trip): void {
     const { dispatcher, frontier, committer } = this.#parts;
-    const wasHead = job.task.role === "check" && !job.needsGet;
-    job.needsGet = true;
-    dispatcher.enqueueLater(job.turn.host, job, wasHead ? 0 : backoffMs(job.retriesMade++));
-    frontier.touch(job.turn);
+    const wasHead = trip.task.role === "check" && !trip.needsGet;
+    trip.needsGet = true;
+    dispatcher.enqueueLater(trip.turn.host, trip, wasHead ? 0 : backoffMs(trip.retriesMade++));
+    frontier.touch(trip.turn);
     committer.commitSoon();
   }
 
-  async #redirect(job: Job, { reply, head, location }: Attempt & { kind: "redirect" }): Promise<void> {
-    const hop = nextHop(job.task, head.status, location);
-    if ("code" in hop) return this.#deliver(job, finalAttempt(job, { ...reply, failure: hop }));
-    this.#keepExchange(job, reply);
-    job.task = hop;
+  async #redirect(trip: Trip, { reply, head, location }: Attempt & { kind: "redirect" }): Promise<void> {
+    const hop = nextHop(trip.task, head.status, location);
+    if ("code" in hop) return this.#deliver(trip, finalAttempt(trip, { ...reply, failure: hop }));
+    this.#keepExchange(trip, reply);
+    trip.task = hop;
     const reason = this.#parts.admission.admitHop(hop);
-    if (reason) return this.#skip(job, reason);
+    if (reason) return this.#skip(trip, reason);
     if (!isAlwaysDelivered(hop) && hop.role !== "sitemap" && (await this.#run.store.isClaimed(requestKey(hop)))) {
       this.#land(hop);
-      return this.#finish(job, { task: hop });
+      return this.#finish(trip, { task: hop });
     }
-    if (hostnameOf(hop.url) === job.turn.host.name) return this.accept(job);
+    if (hostnameOf(hop.url) === trip.turn.host.name) return this.accept(trip);
 
     // Another process may hold the other host, so the hop goes there through the store.
-    if (job.sitemaps) hop.sitemaps = job.sitemaps;
+    if (trip.sitemaps) hop.sitemaps = trip.sitemaps;
     this.#parts.frontier.addWithCommit(hop);
-    this.#close(job, { task: hop });
+    this.#close(trip, { task: hop });
     void this.#parts.committer.commitNow();
   }
 
-  async #deliver(job: Job, { reply, response }: Attempt & { kind: "final" }): Promise<void> {
-    const { task } = job;
+  async #deliver(trip: Trip, { reply, response }: Attempt & { kind: "final" }): Promise<void> {
+    const { task } = trip;
     const run = this.#run;
     const key = recordKey(task, reply, run.gatekeeper);
-    const isFirst = key !== undefined && (await run.store.claim(key, job.queued));
+    const isFirst = key !== undefined && (await run.store.claim(key, trip.queued));
     this.#land(task);
     if (key !== undefined && !isFirst && !isAlwaysDelivered(task))
-      return this.#finish(job, { task, spool: reply.spool });
+      return this.#finish(trip, { task, spool: reply.spool });
 
     const outcome = await run.processor.process(response);
     if (run.aborted.aborted) return;
     run.debug?.replay(outcome);
     this.#parts.admission.admitAll(task, outcome);
-    this.#keepExchange(job, reply);
+    this.#keepExchange(trip, reply);
     const isFailed = outcome.record.error !== undefined;
     if (task.role === "sitemap") {
       if (isFailed) run.warn(`cannot read the sitemap ${task.url}: ${outcome.record.message}`);
-      return this.#finish(job, { task }, { isFailed });
+      return this.#finish(trip, { task }, { isFailed });
     }
     const isPage = countOutcome(run, task.site, outcome);
     const result = { task, outcome, timings: reply.timings, spool: reply.spool };
-    this.#finish(job, result, { isPage, isFailed, claimed: isFirst ? key : undefined });
-    if (isPage && run.sites.isFull(task.site)) this.#skipQueued(job.turn.host, task.site);
+    this.#finish(trip, result, { isPage, isFailed, claimed: isFirst ? key : undefined });
+    if (isPage && run.sites.isFull(task.site)) this.#skipQueued(trip.turn.host, task.site);
   }
 
-  /** A full site's jobs leave the queue now, or they would sit out the host's delay only to be skipped. */
+  /** A full site's trips leave the queue now, or they would sit out the host's delay only to be skipped. */
   #skipQueued({ queue }: Host, site: string): void {
     for (const ticket of queue.take()) {
-      if (ticket instanceof Job && ticket.task.site === site) this.#turnAway(ticket);
+      if (ticket instanceof Trip && ticket.task.site === site) this.#turnAway(ticket);
       else queue.push(ticket);
     }
   }
 
-  /** The job's site is full. That is no skip if a redirect has brought its page already. */
-  #turnAway(job: Job): void {
-    if (this.#wasReachedByRedirect(job.task)) this.#finish(job, { task: job.task });
-    else this.#skip(job, "limit");
+  /** The trip's site is full. That is no skip if a redirect has brought its page already. */
+  #turnAway(trip: Trip): void {
+    if (this.#wasReachedByRedirect(trip.task)) this.#finish(trip, { task: trip.task });
+    else this.#skip(trip, "limit");
   }
 
   #land(task: Task): void {
@@ -231,38 +231,38 @@ export class Visitor implements JobRunner {
     if (this.#parts.scope.land(task.site, landing)) this.#run.sites.addLanding(task.site, landing);
   }
 
-  #keepExchange(job: Job, reply: Reply): void {
-    if (!this.#keepsExchanges || !reply.head || job.task.role === "sitemap" || job.task.role === "check") return;
-    job.exchanges ??= [];
-    job.exchanges.push({ url: job.task.url, method: job.method, date: new Date().toISOString(), reply });
+  #keepExchange(trip: Trip, reply: Reply): void {
+    if (!this.#keepsExchanges || !reply.head || trip.task.role === "sitemap" || trip.task.role === "check") return;
+    trip.exchanges ??= [];
+    trip.exchanges.push({ url: trip.task.url, method: trip.method, date: new Date().toISOString(), reply });
   }
 
-  #skip(job: Job, reason: SkipReason, message?: string, isFailed = false): void {
-    this.#run.tally.skip(job.task, reason, message);
-    this.#finish(job, { task: job.task }, { isSkipped: !job.task.redirects, isFailed });
+  #skip(trip: Trip, reason: SkipReason, message?: string, isFailed = false): void {
+    this.#run.tally.skip(trip.task, reason, message);
+    this.#finish(trip, { task: trip.task }, { isSkipped: !trip.task.redirects, isFailed });
   }
 
   /** The request has ended, wherever its redirects led. */
-  #finish(job: Job, result: Result, finished?: Partial<Finished>): void {
-    if (job.sitemaps) this.#parts.admission.admitSitemaps(job.task, job.sitemaps);
-    this.#close(job, result, finished);
+  #finish(trip: Trip, result: Result, finished?: Partial<Finished>): void {
+    if (trip.sitemaps) this.#parts.admission.admitSitemaps(trip.task, trip.sitemaps);
+    this.#close(trip, result, finished);
   }
 
   #close(
-    job: Job,
+    trip: Trip,
     result: Result,
     { isPage = false, isSkipped = false, isFailed = false, claimed }: Partial<Finished> = {},
   ): void {
-    this.#unreserve(job);
-    if (job.exchanges) result.exchanges = job.exchanges;
-    this.#parts.frontier.finish(job.turn, { task: job.queued, isPage, isSkipped, isFailed, claimed });
+    this.#unreserve(trip);
+    if (trip.exchanges) result.exchanges = trip.exchanges;
+    this.#parts.frontier.finish(trip.turn, { task: trip.queued, isPage, isSkipped, isFailed, claimed });
     this.#parts.committer.add(result);
   }
 
-  #unreserve(job: Job): void {
-    if (job.isReserved) this.#run.sites.release(job.task.site);
-    job.isReserved = false;
-    this.#waitingRoom.reconsider(job.task.site);
+  #unreserve(trip: Trip): void {
+    if (trip.isReserved) this.#run.sites.release(trip.task.site);
+    trip.isReserved = false;
+    this.#waitingRoom.reconsider(trip.task.site);
   }
 }
 

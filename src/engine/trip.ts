@@ -3,13 +3,13 @@ import type { ListedSitemaps, Task } from "../model/request.ts";
 import type { HeldTurn } from "./frontier.ts";
 import type { Ticket } from "./host.ts";
 
-export interface JobRunner {
-  isDue(job: Job): boolean;
-  start(job: Job): void;
+export interface TripRunner {
+  isDue(trip: Trip): boolean;
+  start(trip: Trip): void;
 }
 
 /** A task that the store has handed out, on its way through redirects and retries. */
-export class Job implements Ticket {
+export class Trip implements Ticket {
   /** As the store knows it. */
   readonly queued: Task;
   readonly turn: HeldTurn;
@@ -23,9 +23,9 @@ export class Job implements Ticket {
   exchanges: Exchange[] | undefined;
   /** A seed's sitemaps wait here until its redirects have settled the scope of their entries. */
   sitemaps: ListedSitemaps | undefined;
-  readonly #runner: JobRunner;
+  readonly #runner: TripRunner;
 
-  constructor(task: Task, turn: HeldTurn, runner: JobRunner) {
+  constructor(task: Task, turn: HeldTurn, runner: TripRunner) {
     this.queued = this.task = task;
     this.turn = turn;
     this.sitemaps = task.sitemaps;
