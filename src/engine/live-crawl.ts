@@ -132,6 +132,8 @@ export class LiveCrawl {
   /** Brings back the cookies of hosts and the counts of sites, which an earlier run or another process may have stored. */
   async #restore(hosts: string[], tasks: Task[]): Promise<void> {
     const { store, sites } = this.#run;
+    // Processes that land seeds of one site at the same time overwrite each other's landings.
+    if (store.isShared) for (const task of tasks) this.#scope.learnFrom(task);
     const mayHaveChanged = store.isShared && hosts.length > 0;
     const names = [...new Set(tasks.map((task) => task.site))].filter(
       (name) => mayHaveChanged || !this.#restoredSites.has(name),

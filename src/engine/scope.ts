@@ -44,6 +44,12 @@ export class Scope {
     return this.#landedAreas.size < this.#landedAreas.add(key).size || provedFolder;
   }
 
+  /** A queued link was in scope for whoever found it, who may have known of a landing that is not known here. */
+  learnFrom(task: Task): void {
+    const { url, site, role } = task;
+    if (!role && !isSeed(task) && !this.#contains(url, site)) this.#landedAreas.add(`${site} ${this.#areaOf(url)}`);
+  }
+
   /** Why a link or a redirect's target may not be fetched, if it may not. */
   refusalOf(task: Task): SkipReason | undefined {
     const { url, role } = task;

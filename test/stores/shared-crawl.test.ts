@@ -107,6 +107,23 @@ describeWithRedis("a crawl shared through Redis", () => {
     );
   });
 
+  it("loses no links when many seeds of one site land in different processes", async () => {
+    const [redis, files] = [await startRedis(), outputFiles(3)];
+    const names = Array.from({ length: 90 }, (_, index) => `site${index}`);
+    const proxy = await serve((request, response) => {
+      const { hostname, pathname } = new URL(request.url);
+      const routes = { "/home": anchors(`http://a.${hostname}/first`), "/first": anchors("/second"), "/second": "" };
+      answer(slowly(50, routes[pathname] ?? redirect(`http:/${pathname}.localhost/home`)), request, response);
+    });
+    const seeds = names.map((name) => `http://short.localhost/${name}`);
+    const flags = ["--scope", "domain", "--allow-private", "--ignore-robots", "--concurrency", "4"];
+    const args = ["crawl", ...seeds, ...flags, "--proxy", proxy.origin, "--state", redis.url];
+    await expectSuccess(...files.map((file) => dragline([...args, "-o", file])));
+    expect(linesOf(...files).filter((url) => url.endsWith("/second"))).toEqual(
+      names.map((name) => `http://a.${name}.localhost/second`).sort(),
+    );
+  });
+
   it("has each record once after kills, when the killed command is run again", async () => {
     const [redis, { sites, urls, args, requests }, files] = [await startRedis(), await web(3, 60), outputFiles(2)];
     const worker = (file) => startDragline(args(`${redis.url}?lease=1`, ...delay, "-o", file));
