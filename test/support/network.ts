@@ -35,7 +35,7 @@ export async function nameServer() {
   const socket = createSocket("udp4").on("message", (query, { port, address }) => {
     const label = query.toString("latin1", 13, 13 + query[12]);
     const question = query.subarray(12, query.indexOf(0, 12) + 5);
-    const isFound = label === "found";
+    const isFound = label === "found" && question.readUInt16BE(question.length - 4) === 1;
     const header = [query[0], query[1], 0x81, 0x80 | (CODES[label] ?? 3), 0, 1, 0, Number(isFound), 0, 0, 0, 0];
     const record = isFound ? [0xc0, 12, 0, 1, 0, 1, 0, 0, 0, 60, 0, 4, 127, 0, 0, 1] : [];
     labels.push(label);

@@ -72,13 +72,16 @@ async function isInHostsFile(hostname: string): Promise<boolean> {
 async function askNameServers(hostname: string): Promise<LookupAddress[]> {
   const resolver = new dns.promises.Resolver(QUERY_OPTIONS);
   resolver.setServers(dns.getServers());
-  for (const family of [4, 6] as const) {
-    try {
-      return (await resolver[`resolve${family}`](hostname)).map((address) => ({ address, family }));
-    } catch (error) {
-      const { code = "" } = error as NodeJS.ErrnoException;
-      if (TEMPORARY_CODES.has(code)) throw notFound(hostname, code);
-    }
-  }
-  return [];
+  const temporaryCodes: string[] = [];
+  const ask = (family: 4 | 6): Promise<LookupAddress[]> =>
+    resolver[`resolve${family}`](hostname).then(
+      (found) => found.map((address) => ({ address, family })),
+      ({ code }: NodeJS.ErrnoException) => {
+        if (code && TEMPORARY_CODES.has(code)) temporaryCodes.push(code);
+        return [];
+      },
+    );
+  const addresses = (await Promise.all([ask(4), ask(6)])).flat();
+  if (addresses.length === 0 && temporaryCodes.length > 0) throw notFound(hostname, temporaryCodes[0]);
+  return addresses;
 }
