@@ -15,10 +15,12 @@ const TEMPORARY_CODES = new Set(["EAI_AGAIN", "ETIMEOUT", "ESERVFAIL"]);
 export class LookUp {
   #busySlots = 0;
   readonly #waiting = new Set<() => void>();
+  #hostsFile: Promise<Set<string>> | undefined;
 
   async addressesOf(hostname: string): Promise<LookupAddress[]> {
     if (!(await this.#takeSlot())) {
-      const addresses = (await isInHostsFile(hostname)) ? [] : await askNameServers(hostname);
+      this.#hostsFile ??= wordsOfHostsFile();
+      const addresses = (await this.#hostsFile).has(hostname) ? [] : await askNameServers(hostname);
       if (addresses.length > 0) return addresses;
       // The system may know it by other means, such as mDNS.
       this.#busySlots++;
@@ -63,9 +65,9 @@ function askSystem(hostname: string): Promise<LookupAddress[]> {
 }
 
 /** The name servers do not know that a name has been pointed elsewhere, as at a staging server. */
-async function isInHostsFile(hostname: string): Promise<boolean> {
+async function wordsOfHostsFile(): Promise<Set<string>> {
   const hosts = await readFile("/etc/hosts", "latin1").catch(() => "");
-  return hosts.toLowerCase().split(/\s+/).includes(hostname);
+  return new Set(hosts.toLowerCase().split(/\s+/));
 }
 
 /** Finds nothing for a name that they do not know, and throws for one that would hold up the system too. */
