@@ -1,17 +1,11 @@
 import type { Document, Element, ParentNode } from "domhandler";
+import { encodingNamed, outputEncodingOf } from "../formats/charset.ts";
 import { forEachElement, isElement } from "../formats/html/nodes.ts";
 import { collapseSpaces, textContent } from "../formats/html/text.ts";
-import { lazyPackage } from "../formats/lazy-package.ts";
 import type { FilePart, FormFields, RequestInit } from "../model/request.ts";
-import { encodeMultipart, type FormEntry, formEntries } from "../model/request-body.ts";
+import { encodeForm, encodeMultipart, type FormEntry, formEntries } from "../model/request-body.ts";
 import type { Content } from "./content.ts";
 import { selectAll } from "./selectors.ts";
-
-const whatwg = lazyPackage<typeof import("@exodus/bytes/whatwg.js")>("@exodus/bytes/whatwg.js");
-const encodings = lazyPackage<typeof import("@exodus/bytes/encoding.js")>("@exodus/bytes/encoding.js");
-
-/** The `application/x-www-form-urlencoded` percent-encode set of the URL Standard. */
-const ESCAPED_IN_FORMS = " !\"#$%&'()+,/:;<=>?@[\\]^`{|}~";
 
 export type SubmitFields = Record<string, FormFields[string] | FilePart>;
 
@@ -39,27 +33,19 @@ export function submission(
 
   const action = setting("action").trim();
   const url = action ? content.linkTo(action) : content.response.task.url;
-  const query = (): string => encodeQuery(entries, formEncoding(form, content));
-  if (setting("method").toLowerCase() !== "post") return { url: url && `${url.split("?")[0]}?${query()}`, init: {} };
+  const isPost = setting("method").toLowerCase() === "post";
   const { bytes, contentType } =
-    setting("enctype").toLowerCase() === "multipart/form-data"
+    isPost && setting("enctype").toLowerCase() === "multipart/form-data"
       ? encodeMultipart(entries)
-      : { bytes: query(), contentType: "application/x-www-form-urlencoded" };
+      : encodeForm(entries, formEncoding(form, content));
+  if (!isPost) return { url: url && `${url.split("?")[0]}?${bytes}`, init: {} };
   return { url, init: { body: bytes, headers: { "content-type": contentType } } };
 }
 
 /** A server reads a form in the encoding that it asked for, or else in that of the page. */
 function formEncoding(form: Element, { html }: Content): string {
-  const labels = [...(attribute(form, "accept-charset") ?? "").split(/[\s,]+/), html?.encoding ?? ""];
-  const encoding = labels.map((label) => encodings().normalizeEncoding(label)).find(Boolean);
-  return !encoding || /^(?:utf-16|replacement)/.test(encoding) ? "utf-8" : encoding;
-}
-
-function encodeQuery(entries: FormEntry[], encoding: string): string {
-  const encode = (text: string): string => whatwg().percentEncodeAfterEncoding(encoding, text, ESCAPED_IN_FORMS, true);
-  return entries
-    .map(([name, value]) => `${encode(name)}=${encode(typeof value === "string" ? value : value.filename)}`)
-    .join("&");
+  const accepted = (attribute(form, "accept-charset") ?? "").split(/[\s,]+/).map(encodingNamed);
+  return outputEncodingOf(accepted.find(Boolean) ?? html?.encoding ?? "UTF-8");
 }
 
 function controlsOf(form: Element, document: Document): Element[] {

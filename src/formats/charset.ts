@@ -9,6 +9,7 @@ interface SniffOptions {
 
 const sniffer = lazyPackage<(bytes: Uint8Array, options: SniffOptions) => string>("html-encoding-sniffer");
 const encodings = lazyPackage<typeof import("@exodus/bytes/encoding.js")>("@exodus/bytes/encoding.js");
+const whatwg = lazyPackage<typeof import("@exodus/bytes/whatwg.js")>("@exodus/bytes/whatwg.js");
 
 /** The WHATWG name of a body's encoding: by BOM, then header, then the document's own word, then UTF-8. */
 export function encodingOf(body: Buffer, contentType: string | undefined, isHtml: boolean): string {
@@ -25,6 +26,19 @@ function xmlEncodingOf(body: Buffer): string | undefined {
 /** Decodes by the WHATWG tables. A BOM overrides `encoding` and is dropped. */
 export function decodeText(bytes: Uint8Array, encoding = "UTF-8"): string {
   return encodings().legacyHookDecode(bytes, encoding);
+}
+
+export const encodingNamed = (label: string): string | null => encodings().labelToName(label);
+
+/** What a page in this encoding sends its queries and forms in. */
+export const outputEncodingOf = (encoding: string): string =>
+  encoding.startsWith("UTF-16") || encoding === "replacement" ? "UTF-8" : encoding;
+
+/** Escapes all but printable ASCII, and the characters of `escaped`. */
+export function percentEncode(text: string, encoding: string, escaped: string, spaceAsPlus = false): string {
+  // Loading it registers the multi-byte encodings.
+  encodings();
+  return whatwg().percentEncodeAfterEncoding(encoding, text, escaped, spaceAsPlus);
 }
 
 /** The same text as UTF-8 with no BOM, which is all that the tokenizer reads. */

@@ -1,9 +1,6 @@
-import { lazyPackage } from "./lazy-package.ts";
+import { outputEncodingOf, percentEncode } from "./charset.ts";
 
 // Every function here but the two resolvers takes a URL that one of them returned, and reads it by slicing.
-
-const whatwg = lazyPackage<typeof import("@exodus/bytes/whatwg.js")>("@exodus/bytes/whatwg.js");
-const legacyEncodings = lazyPackage<unknown>("@exodus/bytes/encoding.js");
 
 const MAX_URL_LENGTH = 8000;
 const MAX_PATH_SEGMENTS = 40;
@@ -17,16 +14,13 @@ const PLAIN_ABSOLUTE = new RegExp(`^https?://${PLAIN_HOST}${PLAIN_PATH}`);
 
 /** Resolves `href` as a browser does, whatever its scheme. A query is encoded in the page's own `encoding`. */
 export function parseHref(href: string, base?: string, encoding = "UTF-8"): URL | null {
-  const isLegacy = encoding !== "UTF-8" && !encoding.startsWith("UTF-16") && encoding !== "replacement";
+  const isLegacy = encoding !== "UTF-8" && outputEncodingOf(encoding) !== "UTF-8";
   const parts = isLegacy ? /^([^?#]*\?)([^#]+)(.*)/s.exec(href) : null;
   return URL.parse(parts ? parts[1] + encodeQuery(parts[2], encoding) + parts[3] : href, base);
 }
 
 function encodeQuery(query: string, encoding: string): string {
-  return query.replace(/[^\0-\x7f]+/g, (text) => {
-    legacyEncodings();
-    return whatwg().percentEncodeAfterEncoding(encoding, text, ` "#'<>`);
-  });
+  return query.replace(/[^\0-\x7f]+/g, (text) => percentEncode(text, encoding, ` "#'<>`));
 }
 
 /** The one spelling of an http(s) URL that is queued, compared and requested: no fragment and no credentials. */

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { percentEncode } from "../formats/charset.ts";
 import { UsageError } from "./errors.ts";
 import {
   checkHeaders,
@@ -16,6 +17,8 @@ interface EncodedBody {
   contentType?: string;
 }
 
+/** The `application/x-www-form-urlencoded` percent-encode set of the URL Standard. */
+const ESCAPED_IN_FORMS = " !\"#$%&'()+,/:;<=>?@[\\]^`{|}~";
 const INIT_KEYS = new Set(["label", "data", "method", "headers", "form", "json", "multipart", "body", "revisit"]);
 
 /** Checks an init and copies it into the form that queues hold. */
@@ -44,10 +47,7 @@ function encodeBody({ form, json, multipart, body }: RequestInit<unknown>): Enco
   }
   if (json !== undefined) return { bytes: Buffer.from(JSON.stringify(json)), contentType: "application/json" };
   if (multipart) return encodeMultipart(formEntries(multipart));
-  if (form) {
-    const query = form instanceof URLSearchParams ? form : toQuery(formEntries(form));
-    return { bytes: Buffer.from(query.toString()), contentType: "application/x-www-form-urlencoded" };
-  }
+  if (form) return encodeForm(form instanceof URLSearchParams ? [...form] : formEntries(form));
   return body === undefined ? undefined : { bytes: Buffer.from(body) };
 }
 
@@ -59,10 +59,12 @@ export function formEntries(fields: Record<string, FormFields[string] | FilePart
   );
 }
 
-function toQuery(entries: FormEntry[]): URLSearchParams {
-  return new URLSearchParams(
-    entries.map(([name, value]): [string, string] => [name, typeof value === "string" ? value : value.filename]),
+export function encodeForm(entries: FormEntry[], encoding = "UTF-8"): Required<EncodedBody> {
+  const encode = (text: string): string => percentEncode(String(text), encoding, ESCAPED_IN_FORMS, true);
+  const pairs = entries.map(
+    ([name, value]) => `${encode(name)}=${encode(typeof value === "string" ? value : value.filename)}`,
   );
+  return { bytes: Buffer.from(pairs.join("&")), contentType: "application/x-www-form-urlencoded" };
 }
 
 /** RFC 7578. The boundary comes from the content, so that equal requests are seen to be equal. */
