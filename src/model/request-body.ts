@@ -52,15 +52,17 @@ function encodeBody({ form, json, multipart, body }: RequestInit<unknown>): Enco
 }
 
 export function formEntries(fields: Record<string, FormFields[string] | FilePart>): FormEntry[] {
-  return Object.entries(fields).flatMap(([name, given]) =>
-    [given ?? []]
-      .flat()
-      .map((value): FormEntry => [name, typeof value === "object" ? (value as FilePart) : String(value)]),
-  );
+  return Object.entries(fields).flatMap(([name, given]) => [given ?? []].flat().map((value) => toEntry(name, value)));
+}
+
+function toEntry(name: string, value: unknown): FormEntry {
+  if (typeof value !== "object") return [name, String(value)];
+  if (typeof (value as FilePart | null)?.filename === "string") return [name, value as FilePart];
+  throw new UsageError(`the form field "${name}" must be text, a number or a file: { filename, content }`);
 }
 
 export function encodeForm(entries: FormEntry[], encoding = "UTF-8"): Required<EncodedBody> {
-  const encode = (text: string): string => percentEncode(String(text), encoding, ESCAPED_IN_FORMS, true);
+  const encode = (text: string): string => percentEncode(text, encoding, ESCAPED_IN_FORMS, true);
   const pairs = entries.map(
     ([name, value]) => `${encode(name)}=${encode(typeof value === "string" ? value : value.filename)}`,
   );

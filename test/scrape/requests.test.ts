@@ -144,3 +144,11 @@ test("timings cover the wait for the headers and for the body", async () => {
   expect(timings.firstByteMs).toBeGreaterThan(Math.max(45, timings.connectMs));
   expect(timings.totalMs).toBeGreaterThanOrEqual(Math.max(90, timings.firstByteMs));
 });
+
+test.each(["form", "multipart"])("an object in a %s field is refused by name", async (kind) => {
+  const site = await serve({ "/": "" });
+  await expect(new Crawler().run({ url: site.origin, [kind]: { since: new Date(0) } })).rejects.toThrow(
+    'field "since"',
+  );
+  expect(site.hits).toEqual([]);
+});
